@@ -8,6 +8,7 @@ import numpy as np
 
 from ...._graph import FLOAT32, INT16, INT32, Array
 from ...._lowering import Op, Value, typed
+from ...._numerics import rounded_up
 from ...._numerics.quantization import FLOAT32_MAX, integer_range
 from .._product import Clamp, Rescale, multiply
 
@@ -45,7 +46,7 @@ def emit_tuned(
             input_zero_point=scaling["input_zero_point"],
             wide=x.dtype == INT16,
         )
-        centered = op.scratch((_rounded_up(units, _BLOCK),), INT16)
+        centered = op.scratch((rounded_up(units, _BLOCK),), INT16)
         fields |= {
             "centered": centered,
             "multipliers": multipliers[GATES:],
@@ -66,13 +67,9 @@ def _fits(x: Value, recurrent: Array, sequence: dict[str, Any], scaling: dict[st
     return largest_sum < 1 << 31 and not sequence["hidden_zero_point"]
 
 
-def _rounded_up(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple
-
-
 def _packed(recurrent: Array) -> Array:
     units, is_float = recurrent.shape[1], recurrent.dtype == FLOAT32
-    shape = GATES, _rounded_up(units, _BLOCK), units if is_float else _rounded_up(units, 4)
+    shape = GATES, rounded_up(units, _BLOCK), units if is_float else rounded_up(units, 4)
     padded = np.zeros(shape, recurrent.dtype)
     padded[:, :units, :units] = recurrent.reshape(GATES, units, units)
     cells = padded if is_float else padded.view(INT16)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...._graph import INT8, INT32
 from ...._lowering import Op, Value
+from ...._numerics import rounded_up
 from ...._program.declarations import compute
 from .._finish import Rescale
 from .._window import Axis
@@ -96,7 +97,7 @@ def emit_sliding(op: Op, x: Value, y: Value, layer: Filter, group: int) -> None:
         channels=channels,
         **shared,
     )
-    line_bytes = -(-columns.reach * channels // layout.lanes) * layout.lanes * layout.tap_bytes
+    line_bytes = rounded_up(columns.reach * channels, layout.lanes) * layout.tap_bytes
     bands = -(-rows.outputs // max(_BAND_BYTES // line_bytes // rows.stride, _LEAST_BAND_ROWS))
     band_rows = -(-rows.outputs // bands)
     staged_bytes = ((band_rows - 1) * rows.stride + 3) * line_bytes + _STAGING_SLACK

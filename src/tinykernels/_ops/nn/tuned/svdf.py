@@ -9,6 +9,7 @@ import numpy as np
 
 from ...._graph import FLOAT16, FLOAT32, INT8, INT16, INT32, Array, DType, Tensor
 from ...._lowering import Layout, Op, Value, typed
+from ...._numerics import rounded_up
 from ...._numerics.quantization import Activation, integer_range
 from .._product import Clamp, Rescale, multiply
 
@@ -45,7 +46,7 @@ class _Cells(Layout):
         return -(-self.memory // self.per_cell)
 
     def added_bytes(self, logical: Array) -> int:
-        cells = len(logical) * -(-self.units // _BLOCK) * _BLOCK * self.rank * self.slots
+        cells = len(logical) * rounded_up(self.units, _BLOCK) * self.rank * self.slots
         return cells * INT32.itemsize - logical.nbytes
 
     def to_memory(self, logical: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...._graph import INT8, INT16, INT32
 from ...._lowering import Op, Value
+from ...._numerics import rounded_up
 from ...._program.declarations import compute
 from .._finish import Rescale
 from .packing import Product
@@ -31,17 +32,13 @@ def _layout(isa: str) -> tuple[int, int]:
     return int(lanes[0]), int(cost[0])
 
 
-def _rounded_up(count: int, step: int) -> int:
-    return -(-count // step) * step
-
-
 def _is_quicker(isa: str, product: Product) -> bool:
     rows, columns = product.window
     channels, depth = len(product.weights), product.weights.shape[3]
     lanes, direct_cost = _layout(isa)
-    panels, steps = -(-channels // lanes), _POINTS * _rounded_up(depth, 8)
+    panels, steps = -(-channels // lanes), _POINTS * rounded_up(depth, 8)
     tiles = product.batches * -(-rows.outputs // 4) * -(-columns.outputs // 4)
-    cost = _rounded_up(tiles, _TILES_TOGETHER) * panels * steps
+    cost = rounded_up(tiles, _TILES_TOGETHER) * panels * steps
     cost += tiles * (panels * _FINISHING_COST + -(-depth // (2 * lanes)) * _TRANSFORMING_COST)
     # Where channels are few, the packed product takes several pixels with a wider filter.
     per_pixel = panels if 2 * channels > lanes else 4 / 3 * channels / lanes
@@ -68,7 +65,7 @@ def emit_winograd(op: Op, x: Value, y: Value, product: Product) -> None:
     assert isinstance(finish, Rescale)
     channels, depth = len(weights), weights.shape[3]
     lanes, _ = _layout(op.isa)
-    panels, padded_depth = -(-channels // lanes), _rounded_up(depth, 8)
+    panels, padded_depth = -(-channels // lanes), rounded_up(depth, 8)
     shared: dict[str, Any] = {
         "packed": op.zeros((panels * lanes * _POINTS * padded_depth,), INT16),
         "headers": op.zeros((panels * lanes * 8,), INT32),
@@ -88,8 +85,8 @@ def emit_winograd(op: Op, x: Value, y: Value, product: Product) -> None:
         **shared,
     )
     words = 2 * lanes  # in a vector, of which a line has one to spare
-    line_words = _rounded_up((_rounded_up(columns.outputs, 4) + 2) * depth, words) + words
-    pitch = _rounded_up(depth, words)
+    line_words = rounded_up((rounded_up(columns.outputs, 4) + 2) * depth, words) + words
+    pitch = rounded_up(depth, words)
     chunk_tiles = _MOST_TILES if shared["packed"].size > _CACHED_WEIGHTS else _TILES_TOGETHER
     op.step(
         "winograd",
