@@ -99,7 +99,7 @@ _FIXED_OUTPUTS = {"LOGISTIC": (256, -128), "TANH": (128, 0), "L2_NORMALIZATION":
 
 def _computed_operands(node: Node) -> Iterator[Fault]:
     for index in _CONSTANT_INPUTS.get(node.op, ()):
-        tensor = node.inputs[index] if index < len(node.inputs) else None
+        tensor = node.input_at(index)
         if tensor is not None and tensor.data is None and not tensor.storage:
             reason = f"{tensor} is computed, and must be a constant in the file"
             yield Fault(Effect.REFUSES, reason, is_about_shapes=True)

@@ -12,7 +12,7 @@ _ABSENT = Tensor((0,), OPAQUE)
 
 def operand(node: Node, index: int) -> Tensor:
     """An input that is left out counts as empty, and as of no type."""
-    return (node.inputs[index] if index < len(node.inputs) else None) or _ABSENT
+    return node.input_at(index) or _ABSENT
 
 
 def result(node: Node) -> Tensor:

@@ -121,6 +121,10 @@ class Node:
     is_custom: bool = False
     intermediates: list[Tensor] = field(default_factory=list)
 
+    def input_at(self, index: int) -> Tensor | None:
+        """None for an input that is left out, also by ending the list before it."""
+        return self.inputs[index] if index < len(self.inputs) else None
+
     def input_shape(self, index: int) -> Shape:
         return tensor.shape if (tensor := self.inputs[index]) else ()
 

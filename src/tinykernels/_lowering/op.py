@@ -107,7 +107,7 @@ class Op:
         return value
 
     def optional_input(self, index: int, *dtypes: DType, or_int4: bool = False) -> Value | None:
-        tensor = self.node.inputs[index] if index < len(self.node.inputs) else None
+        tensor = self.node.input_at(index)
         if tensor is None:
             return None
         value = self._scope.value_of(tensor)

@@ -13,12 +13,8 @@ from ..._lowering.registry import Condition, OpFunction
 from .. import register
 
 
-def input_of(node: Node, index: int) -> Tensor | None:
-    return node.inputs[index] if index < len(node.inputs) else None
-
-
 def takes(*dtypes: DType, at: int = 0) -> Condition:
-    return lambda node: (tensor := input_of(node, at)) is not None and tensor.dtype in dtypes
+    return lambda node: (tensor := node.input_at(at)) is not None and tensor.dtype in dtypes
 
 
 def gives(*dtypes: DType) -> Condition:

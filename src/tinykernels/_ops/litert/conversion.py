@@ -26,7 +26,7 @@ from ..._graph import (
 )
 from ..._lowering import Op, Value, litert, typed
 from ..elementwise._steps import map_elements, map_pairs
-from ._compose import apply, cast, gives, input_of, is_per_channel, takes
+from ._compose import apply, cast, gives, is_per_channel, takes
 
 _FURTHER_TYPES = UINT8, UINT16, INT64, FLOAT16, FLOAT64, COMPLEX64
 _CAST_TYPES = *_FURTHER_TYPES, BOOL, INT8, INT16, INT32, UINT32, FLOAT32
@@ -91,7 +91,7 @@ def widen_half(op: Op) -> None:
 
 
 def _has_channel_scales(node: Node) -> bool:
-    return takes(INT8, UINT8)(node) and is_per_channel(input_of(node, 0))
+    return takes(INT8, UINT8)(node) and is_per_channel(node.input_at(0))
 
 
 @litert("DEQUANTIZE", when=_has_channel_scales)

@@ -18,7 +18,7 @@ from ..tensor._operands import checked_axis, integers
 from ..tensor._slicing import resolve_strided_slice
 from ..tensor._strided import Strided, copy, give
 from ..tensor.reorder import space_and_batch
-from ._compose import again, apply, cast, give_all, gives, input_of, is_per_channel, takes
+from ._compose import again, apply, cast, give_all, gives, is_per_channel, takes
 
 
 @litert("SHAPE", when=gives(INT64))
@@ -147,7 +147,7 @@ def gather_by_other_indices(op: Op) -> None:
 
 
 @litert(
-    "EMBEDDING_LOOKUP", when=lambda node: is_per_channel(input_of(node, 1)) and gives(FLOAT32)(node)
+    "EMBEDDING_LOOKUP", when=lambda node: is_per_channel(node.input_at(1)) and gives(FLOAT32)(node)
 )
 def look_up_scaled_rows(op: Op) -> None:
     """TFLM takes the first row's scale for all."""
@@ -163,7 +163,7 @@ def look_up_scaled_rows(op: Op) -> None:
 
 
 def _pads_with_zero_point(node: Node) -> bool:
-    margins = input_of(node, 2)
+    margins = node.input_at(2)
     is_padded = margins is not None and margins.data is not None and bool(margins.data.any())
     return is_padded and takes(INT8)(node) and any(y.zero_point for y in node.outputs)
 
