@@ -6,14 +6,12 @@ import inspect
 from dataclasses import dataclass
 from typing import Any, get_args
 
-import numpy as np
-
 from .._native.float_mode import default_float_mode
+from .._numerics.quantization import FLOAT32_MAX
 from .._runtime.arguments import as_bounded, as_real
 from .tables import WEIGHT_BITS, Variant
 
 _MAX_WINDOW = 32768
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -71,13 +69,13 @@ _INTEGERS = {
 _REALS = {
     "window_ms": (0, 1e9),
     "step_ms": (0, 1e9),
-    "lower_band_limit": (0, _FLOAT32_MAX),
-    "upper_band_limit": (0, _FLOAT32_MAX),
+    "lower_band_limit": (0, FLOAT32_MAX),
+    "upper_band_limit": (0, FLOAT32_MAX),
     "even_smoothing": (0, 1),
     "odd_smoothing": (0, 1),
     "min_signal_remaining": (0, 1),
-    "pcan_strength": (0, _FLOAT32_MAX),
-    "pcan_offset": (0, _FLOAT32_MAX),
+    "pcan_strength": (0, FLOAT32_MAX),
+    "pcan_offset": (0, FLOAT32_MAX),
 }
 
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from .._graph import Array, Node, Quantization, Tensor
 from .._limits import MAX_MEMORY_BYTES
+from .._numerics.quantization import FLOAT32_MAX
 from .._runtime.arguments import as_array, as_float, as_integer, checked_outputs
 from .activations import ActivationName, activation_code
 from .base import apply, result
 
 Padding = Literal["same", "valid"]
 _PADDINGS = {"same": 0, "valid": 1}  # as in the schema
-_LARGEST_SCALE = float(np.finfo(np.float32).max)
 
 
 def average_pool(
@@ -164,7 +164,7 @@ def _per_axis(value: int | tuple[int, ...], axes: int, name: str) -> tuple[int, 
 
 
 def _quantization(x: Tensor, scale: float, zero_point: int) -> Quantization:
-    if not (0 < scale <= _LARGEST_SCALE and np.float32(scale) > 0):
+    if not (0 < scale <= FLOAT32_MAX and np.float32(scale) > 0):
         raise ValueError(f"the scale must be a positive float32, found {scale}")
     limits = np.iinfo(x.dtype)
     if not limits.min <= zero_point <= limits.max:
