@@ -21,8 +21,8 @@ from support import (
 )
 
 
-def negation(size=2, dtype=f32):
-    return graph(node("NEG", tensor(size, dtype), tensor(size, dtype)))
+def negation(size=2):
+    return graph(node("NEG", tensor(size, f32), tensor(size, f32)))
 
 
 def choice(inputs, outputs, otherwise=2):

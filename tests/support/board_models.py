@@ -33,12 +33,12 @@ from .rng import Rng
 DEPTHS = 1, 1, 2, 3, 4, 5, 8, 12, 16, 17, 24, 32, 40
 
 
-def _window(rng, height, width, dilates=True):
+def _window(rng, height, width):
     """A filter's size, its options, and the size of the output."""
     taps = rng.choice([(1, 1), (3, 3), (3, 3), (1, rng.integer(2, 7)), rng.shape(2, high=5)])
     taps = (1, taps[1]) if height == 1 else taps
     strides = rng.choice([(1, 1), (1, 1), (2, 2), rng.shape(2, high=4)])
-    dilation = 2 if dilates and rng.chance(0.1) else 1
+    dilation = 2 if rng.chance(0.1) else 1
     extents = [(count - 1) * dilation + 1 for count in taps]
     padding = VALID if extents[0] <= height and extents[1] <= width and rng.chance() else SAME
     outputs = [
@@ -46,8 +46,7 @@ def _window(rng, height, width, dilates=True):
         for size, extent, stride in zip((height, width), extents, strides, strict=True)
     ]
     options = {"padding": padding, "stride_h": strides[0], "stride_w": strides[1]}
-    if dilates:
-        options |= {"dilation_h_factor": dilation, "dilation_w_factor": dilation}
+    options |= {"dilation_h_factor": dilation, "dilation_w_factor": dilation}
     return taps, options, outputs
 
 

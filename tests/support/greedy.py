@@ -34,8 +34,8 @@ CPU_SECONDS_CAP = 120
 UNIT = {"stride_h": 1, "stride_w": 1}
 
 
-def image(side, channels=1):
-    return tensor((1, side, side, channels), f32)
+def image(side):
+    return tensor((1, side, side, 1), f32)
 
 
 def flag():

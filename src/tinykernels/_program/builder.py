@@ -221,13 +221,11 @@ class Builder:
             self.code.append(step)
         return step
 
-    def new_step(
-        self, name: str, fields: dict[str, Any], origin: Origin | None, macs: int = 0
-    ) -> Step:
+    def new_step(self, name: str, fields: dict[str, Any], origin: Origin | None) -> Step:
         """A checked step that is not yet in the code: for passes, which add no work."""
         kernel = find_kernel(name, self.settings.isa)
         kernel.check_names(fields)
-        step = self._checked_step(kernel, fields, macs, True, 0)
+        step = self._checked_step(kernel, fields, 0, True, 0)
         step.origin = origin
         return step
 
