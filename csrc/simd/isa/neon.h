@@ -41,9 +41,6 @@ TK_INLINE vi32 vi32_widen_low(vi16 x) { return vmovl_s16(vget_low_s16(x)); }
 TK_INLINE vi32 vi32_widen_high(vi16 x) { return vmovl_s16(vget_high_s16(x)); }
 TK_INLINE vi16 vi16_load_i8(const int8_t *from) { return vmovl_s8(vld1_s8(from)); }
 TK_INLINE vi32 vi32_load_i8(const int8_t *from) { return vi32_widen_low(vi16_load_i8(from)); }
-TK_INLINE vi32 vi32_load_u8(const uint8_t *from) {
-  return vi32_widen_low(vreinterpretq_s16_u16(vmovl_u8(vld1_u8(from))));
-}
 TK_INLINE vi32 vi32_load_i16(const int16_t *from) { return vmovl_s16(vld1_s16(from)); }
 TK_INLINE vi32 vi32_load_u16(const uint16_t *from) {
   return vreinterpretq_s32_u32(vmovl_u16(vld1_u16(from)));

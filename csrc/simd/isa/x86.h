@@ -25,9 +25,6 @@ TK_INLINE vi16 vi16_load_i8(const int8_t *from) { return TK_MM(cvtepi8_epi16)(tk
 TK_INLINE vi32 vi32_load_i8(const int8_t *from) {
   return TK_MM(cvtepi8_epi32)(tk_load_quarter(from));
 }
-TK_INLINE vi32 vi32_load_u8(const uint8_t *from) {
-  return TK_MM(cvtepu8_epi32)(tk_load_quarter(from));
-}
 TK_INLINE vi32 vi32_load_i16(const int16_t *from) {
   return TK_MM(cvtepi16_epi32)(tk_load_half(from));
 }

@@ -1,7 +1,7 @@
 // tk_requantize in every lane, exact for every int32 value.
 //
 // A vrequantizer holds what depends only on each lane's multiplier (not negative) and shift (-31 to
-// 31). Prepare it outside the loop, or once at packing and keep it in VREQUANTIZER_WORDS int32s.
+// 31). Prepare it outside the loop, or once at packing and keep it in at most 7 vectors.
 //
 //   vi32_requantize(x, &r)       tk_requantize(x, multiplier, shift)
 //   vi32_requantize_relu(x, &r)  the larger of that and 0, in fewer instructions: for layers whose
@@ -85,9 +85,6 @@ TK_INLINE vi32 vi32_requantize_relu(vi32 x, const vrequantizer *r) {
 }
 
 #endif
-
-// At most 7 * VI32_LANES.
-#define VREQUANTIZER_WORDS ((int32_t)(sizeof(vrequantizer) / sizeof(int32_t)))
 
 TK_INLINE vrequantizer vrequantizer_broadcast(int32_t multiplier, int32_t shift) {
   return vrequantizer_prepare(vi32_broadcast(multiplier), vi32_broadcast(shift));

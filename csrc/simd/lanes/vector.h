@@ -78,7 +78,6 @@ TK_INLINE vi32 vi16_as_vi32(vi16 x);
 // Widening, in element order.
 TK_INLINE vi16 vi16_load_i8(const int8_t *from);
 TK_INLINE vi32 vi32_load_i8(const int8_t *from);
-TK_INLINE vi32 vi32_load_u8(const uint8_t *from);
 TK_INLINE vi32 vi32_load_i16(const int16_t *from);
 TK_INLINE vi32 vi32_load_u16(const uint16_t *from);
 TK_INLINE vi32 vi32_widen_low(vi16 x);
