@@ -21,6 +21,7 @@ from support import (
     constant,
     f32,
     graph,
+    i8,
     i32,
     like,
     network,
@@ -111,6 +112,20 @@ def test_litert_shares_a_layer_and_its_worker_then_sleeps():
     assert_same(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]), y)
     (worker,) = os_threads() - before
     assert comes_true(lambda: is_asleep(worker))
+
+
+@pytest.mark.parametrize("dtype", [f32, i8])
+@pytest.mark.parametrize("rows", [1, 50])
+def test_each_thread_adds_a_residual_to_its_own_outputs(dtype, rows):
+    """No part ends with a whole vector. ThreadSanitizer sees a read that goes on into the next."""
+    rng, scale = Rng(), 1 if dtype == i8 else None
+    weights, x = (rng.array((n, 53), i32, -1, 1).astype(dtype) for n in (53, rows))
+    port, product, total = (tensor(x.shape, dtype, scale) for _ in range(3))
+    nodes = [node("FULLY_CONNECTED", [port, constant(weights, scale), None], product)]
+    nodes.append(node("ADD", [product, port], total))
+    model = share_everything(tk.Model(to_bytes(nodes)), 3)
+    for _ in range(50):
+        assert_same(model(x), x @ weights.T + x + dtype(0))
 
 
 def test_the_first_failing_row_is_the_one_reported():

@@ -144,22 +144,35 @@ TK_INLINE void sweep(tile *t, int32_t panels) {
   }
 }
 
+#ifdef ADDS_RESIDUALS
+// A last, partial vector is read whole. If another thread writes behind it, a copy stands in.
+static void add_to_runs(const tile *t, uint8_t *output, int32_t runs, size_t count) {
+  const uint8_t *residual = (const uint8_t *)t->args->residual + (output - t->first_output);
+  const size_t rest = t->is_shared ? count * t->output_size % TK_VECTOR_BYTES : 0;
+  const size_t copied = rest ? rest / t->output_size : 0;
+  add_residual(t->args, residual, output, runs, count - copied);
+  for (size_t at = count * t->output_size - rest; rest && runs--; at += t->output_stride) {
+    float last[TK_VECTOR_BYTES / sizeof(float)] = {0};
+    memcpy(last, output + at, rest);
+    add_residual(t->args, residual + at, last, 1, copied);
+    memcpy(output + at, last, rest);
+  }
+}
+
 // The channels of a thread's own panels.
 static void add_residuals(const tile *t, uint8_t *output, int32_t pixels, tk_share own) {
-#ifdef ADDS_RESIDUALS
   const int32_t all = t->args->output_channels, first = own.first * VI32_LANES;
   const int32_t channels = tk_min(own.count * VI32_LANES, all - first);
   output += first * t->output_size;
-  const uint8_t *residual = (const uint8_t *)t->args->residual + (output - t->first_output);
   if (channels == all) {
-    add_residual(t->args, residual, output, 1, (size_t)pixels * all);
+    add_to_runs(t, output, 1, (size_t)pixels * all);
   } else {
-    add_residual(t->args, residual, output, pixels, (size_t)channels);
+    add_to_runs(t, output, pixels, (size_t)channels);
   }
-#else
-  (void)t, (void)output, (void)pixels, (void)own;
-#endif
 }
+#else
+#define add_residuals(t, output, pixels, own) (void)0
+#endif
 
 // All the channels of a chunk of pixels. Returns the end of their outputs.
 TK_NO_INLINE uint8_t *multiply_chunk(tile *t, const uint8_t *images, int32_t *origins,
@@ -256,6 +269,7 @@ TK_INLINE void start_tiles(tile *t, const tk_product_args *args, size_t output_s
   t->output_size = output_size;
   t->output_stride = args->output_channels * output_size;
   t->rectifies = args->rectifies;
+  t->is_shared = args->part.count > 1;
 }
 
 static void multiply(const tk_product_args *args, size_t output_size) {

@@ -56,6 +56,7 @@ typedef struct {
   int32_t rows;        // that have an output; any further rows of the tile repeat a window
   int32_t channels;    // that have an output
   bool rectifies;
+  bool is_shared;  // among threads
 } tile;
 
 // What a tile's loops know at compile time.
