@@ -13,6 +13,7 @@ from support.command import (
     echo_model,
     entry_of,
     error_of,
+    loudness_model,
     save_model,
     steps_of,
 )
@@ -162,6 +163,11 @@ def test_files_that_share_a_header_and_damaged_ones(tmp_path):
     assert [entry["outputs"] for entry in files if not entry["error"]] == expected
     assert "truncated" in files[1]["error"]
     assert "cannot be read as an image" in files[-1]["error"]
+
+
+def test_a_wake_word_says_that_it_wants_audio(tmp_path):
+    model = save_model(tmp_path / "m.tflite", loudness_model())
+    assert "made for audio" in command("run", model, saved(tmp_path), status=2).output
 
 
 def test_a_jpeg_that_is_only_a_header(tmp_path):

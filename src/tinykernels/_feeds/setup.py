@@ -100,7 +100,9 @@ class Setup:
         kinds = (kind_by_name(os.path.splitext(file.name)[1]) for file in files)
         if files and self.images.problem and all(kind == "image" for kind in kinds):
             more = f" and {len(files) - 1:,} more" if files[1:] else ""
-            raise ValueError(f"{files[0].location}{more}: {self.images.problem}")
+            listens = self.manifest or (self.feed and self.feed.name != "none")
+            hint = "the model is made for audio; as for images, " if listens else ""
+            raise ValueError(f"{files[0].location}{more}: {hint}{self.images.problem}")
 
     def stream(self, path: str | os.PathLike[str]) -> Stream:
         return Stream(os.fspath(path), self.graph, self.feed, self.images, self.reading)
