@@ -315,7 +315,7 @@ def test_a_short_recording_is_made_up_with_silence(tmp_path):
         ("--frontend microwakeword,num_channels=32", "gives frames of 32 features"),
         ("--channel left", "expected a number from 0, or mix"),
         ("-o y.npy", "there are 2 inputs; use .npz"),
-        ("-o y.csv", "expected .npy, .npz or a folder"),
+        ("-o y.txt", "expected .npy, .npz, .csv or a folder"),
         ("-o m.tflite/y.npz", "is not a folder that can be written to"),
         ("--tensors t.npz", "a file is for one input, not 2"),
     ],

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._evaluate.figures import require_matplotlib
 from .._evaluate.labels import labels_for
 from .._evaluate.plot import MOST_CHARTS, Chart, save_plot
 from .._evaluate.scores import main_output
+from .._evaluate.sheet import Sheet
 from .._feeds.folders import InputFile
 from .._feeds.setup import Setup
 from .._files.notes import Notebook, listening
@@ -32,7 +34,7 @@ from .options import PATH
 @options.model_argument
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @options.json_option
-@click.option("-o", "--output", type=PATH, help="Save the outputs: .npy, .npz, or a folder.")
+@click.option("-o", "--output", type=PATH, help="Save the outputs: .npy, .npz, .csv, or a folder.")
 @click.option("--plot", type=PATH, help="Draw features and scores over time: .png, or a folder.")
 @click.option("--tensors", type=PATH, help="Save every tensor of every step: .npz, or .h for C.")
 @options.labels_option
@@ -65,7 +67,7 @@ def run(
         sources = [model_path, setup.path, *([Path(labels)] if labels else [])]
         files = setup.find(inputs, sources)
         names = labels_for(setup, labels, setup.graph.outputs[main_output(setup.graph)].size)
-    saver = _Saver(files, setup.graph, output, plot, tensors)
+    saver = _Saver(files, setup.graph, names, output, plot, tensors)
     if saver.targets:
         check_targets(saver.targets, [*sources, *(file.path for file in files)])
     options.say_signature(setup.model, as_json)
@@ -108,6 +110,7 @@ class _Saver(contextlib.ExitStack):
         self,
         files: Sequence[InputFile],
         graph: Graph,
+        labels: Sequence[str] | None,
         output: Path | None,
         plot: Path | None,
         tensors: Path | None,
@@ -115,12 +118,14 @@ class _Saver(contextlib.ExitStack):
         super().__init__()
         output_count, self._names = len(graph.outputs), signature_keys(graph)
         suffix = ".npy" if output_count == 1 else ".npz"
-        self._outputs = _paths("--output", output, files, (".npy", ".npz"), suffix)
+        self._outputs = _paths("--output", output, files, (".npy", ".npz", ".csv"), suffix)
         self._plots = _paths("--plot", plot, files, (".png",), ".png")
         self._tensors = _paths("--tensors", tensors, files, (".npz", ".h"), ".npz")
-        self._shared_output = output if output and not _is_folder(output) and files[1:] else None
+        is_shared = output and not _is_folder(output) and (files[1:] or _is_sheet(output))
+        self._shared_output = output if is_shared else None
         self._shared_plot = plot if plot and not _is_folder(plot) else None
-        self._archive: zipfile.ZipFile | None = None
+        self._graph, self._labels = graph, labels
+        self._add_shared: Callable[[Result], None] | None = None
         self._charts: list[Chart] = []
         every = self._outputs, self._plots, self._tensors
         self.targets = [path for paths in every for path in dict.fromkeys(paths.values())]
@@ -140,10 +145,8 @@ class _Saver(contextlib.ExitStack):
     def add(self, result: Result) -> None:
         file = result.file
         if self._shared_output:
-            if self._archive is None:
-                target = self.enter_context(replacing(self._shared_output))
-                self._archive = self.enter_context(zipfile.ZipFile(target, "w"))
-            add_to_npz(self._archive, self._named(result.outputs), f"{printable(file.name)}/")
+            self._add_shared = self._add_shared or self._open_shared(self._shared_output)
+            self._add_shared(result)
         elif self._outputs:
             save_arrays(self._outputs[file], self._named(result.outputs))
         if result.chart and self._shared_plot:
@@ -155,6 +158,16 @@ class _Saver(contextlib.ExitStack):
         elif result.answers:
             save_arrays(self._tensors[file], self._named(result.answers.arrays))
 
+    def _open_shared(self, path: Path) -> Callable[[Result], None]:
+        target = self.enter_context(replacing(path))
+        if _is_sheet(path):  # Excel knows UTF-8 only by its mark
+            text = self.enter_context(io.TextIOWrapper(target, "utf_8_sig", newline=""))
+            return Sheet(text, self._graph, self._labels).add
+        archive = self.enter_context(zipfile.ZipFile(target, "w"))
+        return lambda result: add_to_npz(
+            archive, self._named(result.outputs), f"{printable(result.file.name)}/"
+        )
+
     def _named(self, arrays: dict[str, Spool]) -> dict[str, Spool]:
         """Under the signature's names too."""
         named = {printable(name): arrays[key] for key, name in self._names.items() if key in arrays}
@@ -163,6 +176,10 @@ class _Saver(contextlib.ExitStack):
     def finish(self) -> None:
         if self._shared_plot and self._charts:
             save_plot(self._shared_plot, self._charts)
+
+
+def _is_sheet(path: Path) -> bool:
+    return path.suffix.lower() == ".csv"
 
 
 def _is_folder(path: Path) -> bool:
