@@ -18,6 +18,10 @@ def text_of(separator=",", mark=".", before="", after="", end="\n"):
     return "".join(before + separator.join(row) + after + end for row in cells)
 
 
+def plotted(form):
+    return "".join(form.format(*row) + "\n" for row in ROWS)
+
+
 @pytest.fixture
 def model(tmp_path):
     return echo_model(tmp_path, (1, 2, 3))
@@ -45,6 +49,12 @@ def saved(tmp_path):
         (text_of(" | "), "bars"),
         (text_of(before="12:00:01.023 -> "), "serial monitor"),
         (text_of() + "\0" * 500, "no headings"),
+        (plotted("x:{},y:{},z:{}"), "a name before each value"),
+        (plotted("12:00:01.023 -> Accel X: {}\tAccel Y: {}\tAccel Z: {}"), "'Accel Z'"),
+        (plotted("x={} y={} z={} "), "used are 'x', 'y', 'z'"),
+        (plotted(">x:{},y:{},z:{}").replace("x:2,y:0.125", "y:0.125,x:2"), "are 'x', 'y', 'z'"),
+        ("5,z:4\nRate: 100\n" + plotted("x:{},y:{},z:{}"), "line 1 ('5,z:4'), and 1 more"),
+        ("Rate: 100, Range: 4\n" + text_of(), "commas between cells"),
         ('{"rate": 100}\nx,y,z\n' + text_of(), "as a title"),
         ("sep=;\n" + text_of(";"), "semicolons"),
         ("Walk 3, left wrist\n\nRate,100\nx,y,z\n" + text_of(end="\n,,\n \n"), "skipped line 1"),
@@ -104,6 +114,8 @@ def test_a_timestamp_is_named_even_if_the_count_divides(tmp_path, saved, shape, 
         ("nan,nan,nan\n4,5,6\n7,8,9\n", "line 1, column 0: 'nan' is not"),
         ("1,2,3\n4,5,6\n7,8\n", "line 3 has 2 of the table's 3 cells"),
         ("1,2,3\n4,5,6\n7,8,9,5\n1,2,3\n", "line 3 has 4 of"),
+        ("x:1,y:2,z:3\nx:1,w:2,z:3\nx:1,y:2,z:3\n", "line 2 has 1 of the table's 3 cells: 'x:1,w"),
+        ("x:1,y:2,z:3\nx:1,y:ovf,z:3\n", "line 2, column 'y': 'ovf' is not a number"),
         ("1,2,3\n4,5,1e999\n", "'1e999' is too large"),
         ("1,2,3\n4,5,1e99\n", "cannot hold 1e+99"),
         ("1,2,3\n4,5,1_0\n", "'1_0' is not a number"),
@@ -118,6 +130,22 @@ def test_a_timestamp_is_named_even_if_the_count_divides(tmp_path, saved, shape, 
 )
 def test_a_bad_table_is_named(model, saved, text, message):
     assert message in error_of(model, saved(text))
+
+
+@pytest.mark.parametrize("repeats", [1, 100])
+@pytest.mark.parametrize(
+    ("whole", "rest"),
+    [(text_of(), "7,8"), (text_of(), "7,8,-"), (plotted("x:{},y:{},z:{}"), "x:7,y")],
+)
+def test_a_last_line_that_breaks_off_is_left_out(model, saved, whole, rest, repeats):
+    entry = entry_of(model, saved(whole * repeats + rest))
+    assert entry["outputs"] == [STEPS * repeats]
+    assert entry["warnings"] == [f"its last line, {4 * repeats + 1}, breaks off and is left out"]
+
+
+def test_a_plotters_log_is_found_in_a_folder(model, saved):
+    path = saved(plotted("gyro_x:{},gyro_y:{},gyro_z:{}"), name="walk.log")
+    assert steps_of(model, path.parent) == STEPS
 
 
 def test_options_that_do_not_fit(model, saved):

@@ -19,7 +19,7 @@ from . import values
 from .verdicts import REFUSED, Finding, attempt, notes
 
 _PIECES = [
-    *',;\t |"\n\r#.-e0\0\x1a\u2212\ufeff\u00b2',
+    *',;:=>\t |"\n\r#.-e0\0\x1a\u2212\ufeff\u00b2',
     "nan",
     "1e999",
     "sep=;\n",
@@ -72,6 +72,8 @@ def table(rng):
     rows = rng.array((2 * rng.integer(1, 4), 3), i8) / 4
     lines = [separator.join(f"{value:g}".replace(".", mark) for value in row) for row in rows]
     lines[:0] = ["My log", "", separator.join("xyz")][rng.integer(0, 3) :]
+    if rng.chance(0.2):
+        lines = [separator.join(map("{}:{:g}".format, "xyz", row)) for row in rows]
     text, is_whole = rng.choice(["\n", "\r\n"]).join(lines), rng.chance(0.2)
     content = (text if is_whole else _edited(rng, text)).encode(rng.choice(["utf-8", "utf-16"]))
     options = {} if is_whole else rng.choice([{}, {}, {"hop": 1}, {"columns": "z,0-1"}])

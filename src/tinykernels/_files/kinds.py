@@ -82,6 +82,8 @@ def _is_text(head: bytes) -> bool:
 
 def has_rows_of_numbers(head: bytes) -> bool:
     """Whether these bytes are a log, rather than prose or binary values."""
-    if not (_is_text(plain := _narrowed(head)) and re.search(rb"\d[,;\s]+[-+]?\d", plain)):
+    if not _is_text(plain := _narrowed(head)):
         return False
-    return len(re.findall(rb"[-+.,;:\d\s]", plain)) > 0.75 * len(plain)
+    plain = re.sub(rb"\b[A-Za-z]\w*+[:=](?= ?[-+]?\d)", b"", plain)  # names, as in x:1,y:2
+    has_row = re.search(rb"\d[,;\s]+[-+]?\d", plain) is not None
+    return has_row and len(re.findall(rb"[-+.,;:\d\s]", plain)) > 0.75 * len(plain)

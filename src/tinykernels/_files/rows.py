@@ -39,6 +39,7 @@ class Lines:
     """`head` has the first lines that hold anything, from which to infer the layout."""
 
     def __init__(self, text: IO[str]) -> None:
+        self.unended_line: int | None = None  # the last, once it is read, if it has no line break
         self._rest = self._read(text)
         self._first: list[str] = []
         self.head: list[str] = []
@@ -55,12 +56,17 @@ class Lines:
             if len(self.head) >= (_HEAD_LINES if length < _HEAD_CHARACTERS else 4):
                 break
 
-    @staticmethod
-    def _read(text: IO[str]) -> Iterator[str]:
+    def __iter__(self) -> Iterator[str]:
+        """From the first. Can be read once."""
+        return itertools.chain(self._first, self._rest)
+
+    def _read(self, text: IO[str]) -> Iterator[str]:
         is_stamped = False
-        while line := text.readline(MAX_LINE_CHARACTERS + 1):
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
             if len(line) > MAX_LINE_CHARACTERS:
                 raise ValueError(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
+            if not line.endswith("\n"):
+                self.unended_line = number
             if stamp := _MONITOR_STAMP.match(line):
                 if not is_stamped:
                     tell("the times that a serial monitor put before its lines are ignored")
@@ -74,7 +80,7 @@ class Lines:
 
         def lines() -> Iterator[str]:
             nonlocal ended
-            yield from itertools.chain(self._first, self._rest)
+            yield from self
             ended = True
 
         reader = csv.reader(_spaced(lines(), separator), delimiter=separator, skipinitialspace=True)

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Sequence
 from typing import IO
 
 from .._graph import Array
-from .notes import tell
+from .notes import caution, tell
 from .numerals import MARKS, BadCell, Numerals, is_number
+from .plotter import plotted_names, plotted_rows
 from .rows import SEPARATORS, Lines, Row, split
 from .text import folded
 
@@ -31,10 +32,14 @@ class Table:
     def __init__(self, text: IO[str], decimal: str | None, usual_width: int) -> None:
         lines, mark = Lines(text), MARKS[decimal] if decimal else None
         _refuse_json(lines.head)
-        self._separator = lines.declared_separator or _separator(lines.head, mark, usual_width)
+        self._lines = lines
+        if plotted := plotted_names(lines.head):
+            self._separator, rows = ",", plotted_rows(lines, plotted)
+        else:
+            self._separator = lines.declared_separator or _separator(lines.head, mark, usual_width)
+            rows = lines.rows(self._separator)
         self._numerals = Numerals(mark, "," if self._separator in "; " else None)
-        rows = lines.rows(self._separator)
-        head = list(itertools.islice(rows, len(lines.head)))
+        head = list(itertools.islice(rows, len(lines.head) + bool(plotted)))
         self.numeric = _numeric_columns([row for row in head if not row.is_comment])
         start, self._headings = _find_start(head, self.numeric)
         self._heading_cells = [heading.cells for heading in self._headings]
@@ -46,7 +51,7 @@ class Table:
         self._width = max(usual, len(names), self.numeric[-1] + 1)
         self.names = names + [""] * (self._width - len(names))
         self.columns = [k for k, name in enumerate(self.names) if name or any(self.cells(k))]
-        self._describe(head[:start])
+        self._describe(head[:start], bool(plotted))
 
     def cells(self, column: int) -> list[str]:
         """Those of the first rows."""
@@ -108,6 +113,8 @@ class Table:
         for row in self._rows:
             if self._is_data(row):
                 yield row
+            elif self._is_cut_off(row):
+                caution(f"its last line, {row.line}, breaks off and is left out")
             else:
                 skipped += 1
         if skipped:
@@ -115,20 +122,23 @@ class Table:
 
     def _is_data(self, row: Row) -> bool:
         """A logger that restarts writes its headings again."""
-        return not row.is_comment and row.cells not in self._heading_cells
+        return not (row.is_comment or row.cells in self._heading_cells or self._is_cut_off(row))
+
+    def _is_cut_off(self, row: Row) -> bool:
+        """A logger may be stopped in the middle of a line."""
+        if row.line != self._lines.unended_line or row.is_comment:
+            return False
+        return len(row.cells) - (row.cells[-1] in ("-", "+")) <= self.numeric[-1]
 
     def _misfit(self, row: Row) -> str:
         text = self._separator.join(row.cells)[:60]
         return f"line {row.line} has {len(row.cells)} of the table's {self._width} cells: {text!r}"
 
-    def _describe(self, above: Sequence[Row]) -> None:
-        parts = ["read as a table"]
-        if self._width > 1:
-            parts[0] += f" with {SEPARATORS[self._separator]} between cells"
-        parts.append(
-            f"headings in line {self._headings[0].line}" if self._headings else "no headings"
-        )
-        tell(", ".join(parts))
+    def _describe(self, above: Sequence[Row], is_plotted: bool) -> None:
+        cells = f" with {SEPARATORS[self._separator]} between cells" * (self._width > 1)
+        headings = f"headings in line {self._headings[0].line}" if self._headings else "no headings"
+        layout = " with a name before each value" if is_plotted else f"{cells}, {headings}"
+        tell(f"read as a table{layout}")
         named = [heading.line for heading in self._headings[:1]]
         if skipped := [row for row in above if row.line not in named]:
             more = f", and {len(skipped) - 1} more" if skipped[1:] else ""
