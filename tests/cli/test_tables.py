@@ -51,6 +51,7 @@ def saved(tmp_path):
         (text_of() + "\0" * 500, "no headings"),
         (plotted("x:{},y:{},z:{}"), "a name before each value"),
         (plotted("12:00:01.023 -> Accel X: {}\tAccel Y: {}\tAccel Z: {}"), "'Accel Z'"),
+        (plotted('"x:{}";"y:{}";"z:{}"\n;;'), "a name before each value"),
         (plotted("x={} y={} z={} "), "used are 'x', 'y', 'z'"),
         (plotted(">x:{},y:{},z:{}").replace("x:2,y:0.125", "y:0.125,x:2"), "are 'x', 'y', 'z'"),
         ("5,z:4\nRate: 100\n" + plotted("x:{},y:{},z:{}"), "line 1 ('5,z:4'), and 1 more"),

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from .numerals import is_number
 from .rows import Row
 
+_BLANK = " \t\r\n,;|"
 _NAMED_VALUE = re.compile(r"([^\W\d][^:=,;\t]*+)[:=]\s*+([^\s,;|]++)[\s,;|]*+")
 
 
@@ -28,14 +29,15 @@ def plotted_rows(lines: Iterable[str], names: list[str]) -> Iterator[Row]:
                 yield Row(number, names)
             has_headings = True
             yield Row(number, [values[name] for name in names])
-        elif line.strip():
+        elif line.strip(_BLANK):
             yield Row(number, [line.strip()])
 
 
 def _named_values(line: str) -> dict[str, str]:
     """Empty unless they make up the whole line, each under a name of its own."""
-    text, position = line.strip().removeprefix(">"), 0  # VS Code's plotter wants that mark
+    text = line.replace('"', "").strip(_BLANK).removeprefix(">")  # as VS Code's plotter wants
     values: dict[str, str] = {}
+    position = 0
     while (found := _NAMED_VALUE.match(text, position)) and found[1].strip() not in values:
         values[found[1].strip()], position = found[2], found.end()
     return values if position == len(text) else {}
