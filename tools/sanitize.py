@@ -40,6 +40,7 @@ def main() -> None:
         "LD_PRELOAD": subprocess.check_output(query, text=True).strip(),
         "ASAN_OPTIONS": ASAN_OPTIONS,
         "TSAN_OPTIONS": "halt_on_error=1",
+        "OPENBLAS_NUM_THREADS": "1",  # ThreadSanitizer cannot see how its threads take turns
         "UBSAN_OPTIONS": "print_stacktrace=1",
         "PYTHONPATH": f"{SITE}{os.pathsep}{ROOT / 'tests'}",
         "TINYKERNELS_ORACLE": "recorded",
