@@ -10,12 +10,15 @@ MAX_TENSOR_USES = 8 * MAX_NODES  # in the lists of graphs and nodes, counted lik
 MAX_SUBGRAPH_DEPTH = 16
 MAX_LOOP_ITERATIONS = 1_000_000  # all WHILE loops of one call together
 STATE_COPIES = 4  # logical and packed as at the start, live, and saved to undo a failed run
+MAX_PLACEMENT_PROBES = 1 << 24  # of the search for gaps in a board's arena
 
 MAX_CACHED_SHAPES = 16  # for which a resized interpreter keeps its programs
 MAX_CACHED_BYTES = 1 << 28  # of those together, though the last two are always kept
 
 MAX_IMAGE_PIXELS = 80_000_000  # just under where Pillow starts to warn
 MAX_LINE_CHARACTERS = 1 << 24  # of a table
+MAX_HELD_BYTES = 1 << 30  # of arrays and images that cannot be read a block at a time
+MAX_LOG_BYTES = 1 << 28  # of a dump that is text
 MAX_CLASSES = 1 << 12  # of a confusion matrix
 
 

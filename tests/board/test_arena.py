@@ -8,7 +8,7 @@ import pytest
 import tinykernels as tk
 from support import Rng, f32, graph, i8, measured, network, node, oracle, tensor, to_bytes
 from support.board_models import resources
-from tinykernels._board.arena import plan_arena
+from tinykernels._board.arena import placement, plan_arena
 from tinykernels._board.arena.placement import Demand, place
 from tinykernels._board.boards import BOARDS
 
@@ -85,6 +85,21 @@ def test_many_tensors_alive_at_once():
     count = 10_000
     demands = [Demand(16, index, count + index) for index in range(count)]
     assert sorted(place(demands)) == list(range(0, 16 * count, 16))
+
+
+@pytest.mark.parametrize("last", [lambda index: 3000 + index, lambda index: 6000 - index])
+def test_a_crowd_of_unequal_tensors_takes_few_probes_for_each(monkeypatch, last):
+    monkeypatch.setattr(placement, "MAX_PLACEMENT_PROBES", 60 * 3000)
+    rng = Rng()
+    demands = [Demand(16 * rng.integer(1, 50), index, last(index)) for index in range(3000)]
+    top = max(offset + d.size for offset, d in zip(place(demands), demands, strict=True))
+    assert top == sum(demand.size for demand in demands)
+
+
+def test_the_search_for_gaps_has_a_limit(monkeypatch):
+    monkeypatch.setattr(placement, "MAX_PLACEMENT_PROBES", 1000)
+    with pytest.raises(ValueError, match="past the limit of 1,000 probes"):
+        place([Demand(16, index, index + 50) for index in range(200)])
 
 
 def test_the_peak_is_the_node_with_the_most_alive():

@@ -7,9 +7,15 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
+from ..._errors import ModelError
+from ..._limits import MAX_PLACEMENT_PROBES
+
 _Ranges = list[int]  # start, end, start, end and so on, in order, with neighbours merged
+_MOST_CROWDS = 8
+_LEAST_CROWD = 16  # buffers
 
 
 class Demand(NamedTuple):
@@ -26,8 +32,11 @@ def place(demands: Sequence[Demand]) -> list[int]:
     # What is taken at some moment of a span, and what is taken by buffers that fill the span.
     within: dict[int, _Ranges] = {span: [] for own in spans for span in own}
     throughout: dict[int, _Ranges] = {span: [] for span in within}
+    # Buffers that are alive together lie side by side, but are strewn over many spans. In a list of
+    # their own they merge, and one probe passes them all.
+    crowds: dict[int, _Ranges] = {moment: [] for moment in _crowded_moments(demands)}
 
-    offsets = [0] * len(demands)
+    offsets, probes_left = [0] * len(demands), MAX_PLACEMENT_PROBES
     ranks = [(d.offset is None, -d.size, -index) for index, d in enumerate(demands)]
     for index in sorted(range(len(demands)), key=ranks.__getitem__):
         size, first, last, offset = demands[index]
@@ -36,15 +45,37 @@ def place(demands: Sequence[Demand]) -> list[int]:
             for moment in (first, last)
             for level in range(1, leaves.bit_length())
         }
+        own_crowds = [ranges for moment, ranges in crowds.items() if first <= moment <= last]
         if offset is None:
             taken = [within[span] for span in spans[index]] + [throughout[span] for span in wider]
-            offset = _lowest_gap(taken, size)
+            offset, probes = _lowest_gap(own_crowds + taken, size)
+            if (probes_left := probes_left - probes) < 0:
+                raise ModelError(
+                    "so many of its tensors are alive at once that planning the arena is past the "
+                    f"limit of {MAX_PLACEMENT_PROBES:,} probes"
+                )
         offsets[index] = offset
         for span in wider.union(spans[index]):
             _take(within[span], offset, offset + size)
         for span in spans[index]:
             _take(throughout[span], offset, offset + size)
+        for ranges in own_crowds:
+            _take(ranges, offset, offset + size)
     return offsets
+
+
+def _crowded_moments(demands: Sequence[Demand]) -> Iterator[int]:
+    """That with the most buffers alive, then that with the most of the others, and so on."""
+    for _ in range(_MOST_CROWDS):
+        changes = [0] * (max((demand.last for demand in demands), default=0) + 2)
+        for demand in demands:
+            changes[demand.first] += 1
+            changes[demand.last + 1] -= 1
+        alive = list(accumulate(changes))
+        if (most := max(alive)) < _LEAST_CROWD:
+            return
+        yield (moment := alive.index(most))
+        demands = [demand for demand in demands if not demand.first <= moment <= demand.last]
 
 
 def _spans(low: int, high: int) -> Iterator[int]:
@@ -63,12 +94,14 @@ def _take(ranges: _Ranges, start: int, end: int) -> None:
         ranges[low:high] = [start][low & 1 :] + [end][high & 1 :]
 
 
-def _lowest_gap(taken: Sequence[_Ranges], size: int) -> int:
-    offset, tried = 0, -1
+def _lowest_gap(taken: Sequence[_Ranges], size: int) -> tuple[int, int]:
+    """Its offset, and how many ranges were probed for it."""
+    offset, tried, probes = 0, -1, 0
     while size and offset != tried:
-        tried = offset
+        tried, probes = offset, probes + len(taken)
         for ranges in taken:
             edge = bisect_right(ranges, offset)
             while edge < len(ranges) and (edge & 1 or ranges[edge] < offset + size):
                 offset, edge = ranges[edge | 1], (edge | 1) + 1
-    return offset
+                probes += 1
+    return offset, probes
