@@ -17,6 +17,7 @@ from .._graph import Array
 
 _MOST_NUMBERED, _MOST_NAMED = 24, 60
 _LONGEST_NAME = 24
+_MOST_DRAWN = 1024  # rows of a matrix, each of which then has a pixel
 
 
 def require_matplotlib() -> Any:
@@ -47,11 +48,12 @@ def save_confusion(
     """Files that could not be run get a column of their own."""
     names, failed = list(map(_short, labels)), support - confusion.sum(axis=1)
     cells = np.column_stack((confusion, failed)) if failed.any() else confusion
-    shares = 100 * cells / np.maximum(support, 1)[:, None]
+    shares = _shares(cells, support)
     side = min(3.5 + 0.38 * len(names), 12)
     with drawing(path, (side + 1.5, side)) as figure:
         axes = figure.subplots()
-        image = axes.imshow(shares, "Blues", vmin=0, vmax=100)
+        extent = -0.5, cells.shape[1] - 0.5, len(cells) - 0.5, -0.5
+        image = axes.imshow(shares, "Blues", vmin=0, vmax=100, extent=extent)
         figure.colorbar(image, label="% of the true class", shrink=0.8)
         axes.set(xlabel="predicted", ylabel="true")
         figure.suptitle(printable(title), fontweight="bold")
@@ -65,6 +67,16 @@ def save_confusion(
                 colour = "white" if shares[row, column] > 55 else "black"
                 style = {"ha": "center", "va": "center", "fontsize": "small", "color": colour}
                 axes.text(column, row, cells[row, column], **style)
+
+
+def _shares(cells: Array, support: Array) -> Array:
+    """In percent. Where classes must share a pixel, it shows the largest."""
+    group, files = -(-len(cells) // _MOST_DRAWN), np.maximum(support, 1)[:, None]
+    rows = [
+        (100 * cells[start : start + group] / files[start : start + group]).max(axis=0)
+        for start in range(0, len(cells), group)
+    ]
+    return np.maximum.reduceat(rows, range(0, cells.shape[1], group), axis=1)
 
 
 def save_curve(
