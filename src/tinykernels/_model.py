@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._errors import ModelError
 from ._graph import Array
 from ._graph.signatures import entered_at, main_signature
-from ._limits import MAX_MEMORY_BYTES
 from ._native.float_mode import default_float_mode
 from ._runtime import saved_state
 from ._runtime.arguments import as_integer, checked_inputs, execute_checked
@@ -209,20 +207,13 @@ def content_of(model: Model) -> bytes:
 
 def read_file_or_bytes(source: Any) -> bytes:
     """The bytes of a model, which may be given as C source."""
-    from ._tflite import model_in
+    from ._tflite import check_length, model_in, read_file
 
     if isinstance(source, str | os.PathLike):
-        with open(source, "rb") as file:
-            _check_length(os.fstat(file.fileno()).st_size)
-            return model_in(file.read(), os.path.dirname(os.fsdecode(source)))
+        return model_in(read_file(source), os.path.dirname(os.fsdecode(source)))
     try:
         view = memoryview(source)
     except TypeError:
         raise TypeError(f"expected a path or bytes, found {type(source).__name__}") from None
-    _check_length(view.nbytes)
+    check_length(view.nbytes)
     return model_in(source if type(source) is bytes else view.tobytes())
-
-
-def _check_length(nbytes: int) -> None:
-    if nbytes > MAX_MEMORY_BYTES:
-        raise ModelError(f"the file is past the memory limit of {MAX_MEMORY_BYTES} bytes")

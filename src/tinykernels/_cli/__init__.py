@@ -105,8 +105,8 @@ def _message(error: Exception) -> str:
         return f"standard output: {reason(error)}"  # the errors of files have their names
     if isinstance(error, OSError):
         return f"{error.filename}: {reason(error)}" if error.filename else reason(error)
-    if isinstance(error, ValueError | MissingExtra):
-        return str(error)
+    if isinstance(error, ValueError | MissingExtra | MemoryError):
+        return reason(error)
     return f"{type(error).__name__}: {error}"
 
 

@@ -15,10 +15,12 @@ import numpy as np
 from numpy.lib import format as npy
 
 from .._graph import Array, DType, Shape, Tensor
+from .._limits import MAX_HELD_BYTES
 
 Block = tuple[Array, ...]  # for each input, [steps, *shape]
 
 _BLOCK_BYTES = 1 << 20
+_MOST_HEADER_BYTES = 10_000  # as NumPy has it
 
 
 class StoredArray(NamedTuple):
@@ -27,6 +29,18 @@ class StoredArray(NamedTuple):
     file: IO[bytes]
     shape: Shape
     dtype: DType
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def whole(self) -> Array:
+        """All values, in native byte order. The caller judges `nbytes` first."""
+        values = np.empty(math.prod(self.shape), self.dtype.newbyteorder("="))
+        count = max(_BLOCK_BYTES // self.dtype.itemsize, 1)
+        for position, block in enumerate(self.blocks((), count)):
+            values[position * count :][:count] = block
+        return values.reshape(self.shape)
 
     def blocks(self, shape: Shape, rows: int) -> Iterator[Array]:
         """The values as rows of `shape`, so many at a time, in native byte order."""
@@ -80,14 +94,36 @@ def _damage_reported() -> Iterator[None]:
 
 def open_npy(file: IO[bytes]) -> StoredArray:
     with _damage_reported():
-        is_old = npy.read_magic(file) == (1, 0)
-        header = npy.read_array_header_1_0(file) if is_old else npy.read_array_header_2_0(file)
-        shape, is_fortran, dtype = header
-        if dtype.kind not in "biuf" or min(shape, default=0) < 0:
-            raise ValueError(f"expected an array of numbers, found {dtype}{list(shape)}")
-        if is_fortran:
-            file = io.BytesIO(np.frombuffer(file.read(), dtype).reshape(shape[::-1]).T.tobytes())
-    return StoredArray(file, shape, dtype)
+        shape, is_fortran, dtype = _read_header(file)
+    if dtype.kind not in "biuf" or min(shape, default=0) < 0:
+        raise ValueError(f"expected an array of numbers, found {dtype}{list(shape)}")
+    array = StoredArray(file, shape, dtype)
+    if not is_fortran:
+        return array
+    if array.nbytes > MAX_HELD_BYTES:
+        raise ValueError(
+            f"{array} is past the limit of {MAX_HELD_BYTES:,} bytes for Fortran order; "
+            "save np.ascontiguousarray of it"
+        )
+    values = array._replace(shape=shape[::-1]).whole().T
+    return StoredArray(io.BytesIO(values.tobytes()), shape, values.dtype)
+
+
+def _read_header(file: IO[bytes]) -> tuple[Shape, bool, DType]:
+    """NumPy would read all that the header claims before it judged the length."""
+    is_old = npy.read_magic(file) == (1, 0)
+    length = file.read(2 if is_old else 4)
+    if (nbytes := int.from_bytes(length, "little")) > _MOST_HEADER_BYTES:
+        raise ValueError(f"its header is past the limit of {_MOST_HEADER_BYTES:,} bytes")
+    header = io.BytesIO(length + file.read(nbytes))
+    return npy.read_array_header_1_0(header) if is_old else npy.read_array_header_2_0(header)
+
+
+def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    """Of bzip2 and LZMA, zipfile unpacks all that it has read, which may be gigabytes at once."""
+    if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is compressed by another method than Deflate; zip it again with that")
+    return archive.open(name)
 
 
 class Archive:
@@ -100,7 +136,7 @@ class Archive:
 
     def open(self, name: str) -> StoredArray:
         with _damage_reported():
-            return open_npy(self._zip.open(f"{name}.npy"))
+            return open_npy(open_member(self._zip, f"{name}.npy"))
 
     def inputs(self, ports: Sequence[Tensor]) -> list[StoredArray]:
         arrays = []
@@ -131,14 +167,18 @@ def rebatched(blocks: Iterable[Block], rows: int) -> Iterator[Block]:
             yield tuple(array[start : start + rows] for array in block)
 
 
-def read_raw_steps(file: IO[bytes], nbytes: int, ports: Sequence[Tensor]) -> Iterator[Block]:
-    """Each step is the little-endian bytes of every port in turn."""
+def open_raw(file: IO[bytes], nbytes: int, ports: Sequence[Tensor]) -> StoredArray:
+    """Each step is a record, with the little-endian bytes of every port in turn."""
     step = np.dtype([("", port.dtype.newbyteorder("<"), port.shape) for port in ports])
     if not nbytes or not step.itemsize or nbytes % step.itemsize:
         raise ValueError(
             f"as raw data, it must be a multiple of {step.itemsize} bytes, for "
             f"{', '.join(map(str, ports))}, but it has {nbytes}"
         )
-    stored = StoredArray(file, (nbytes // step.itemsize,), step)
+    return StoredArray(file, (nbytes // step.itemsize,), step)
+
+
+def read_raw_steps(file: IO[bytes], nbytes: int, ports: Sequence[Tensor]) -> Iterator[Block]:
+    stored = open_raw(file, nbytes, ports)
     for block in stored.blocks((), rows_per_block(ports)):
-        yield tuple(np.ascontiguousarray(block[name]) for name in step.names or ())
+        yield tuple(np.ascontiguousarray(block[name]) for name in stored.dtype.names or ())

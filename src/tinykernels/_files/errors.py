@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from .notes import prefixed
 
-FILE_ERRORS = (OSError, ValueError)
+FILE_ERRORS = (OSError, ValueError, MemoryError)
 
 
 def reason(error: BaseException) -> str:
     """Without the file's name, which the caller knows."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
     return (error.strerror if isinstance(error, OSError) else None) or str(error)
 
 

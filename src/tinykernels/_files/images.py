@@ -10,7 +10,8 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .._graph import FLOAT32, UINT8, Array
-from .._limits import MAX_IMAGE_PIXELS
+from .._limits import MAX_HELD_BYTES, MAX_IMAGE_PIXELS
+from .errors import reason
 from .notes import tell
 
 if TYPE_CHECKING:
@@ -48,6 +49,8 @@ def _refusal(error: Exception) -> ValueError:
     pillow = _pillow()
     if isinstance(error, pillow.DecompressionBombError | pillow.DecompressionBombWarning):
         return ValueError(f"the image is {_TOO_LARGE}")
+    if isinstance(error, MemoryError):
+        return ValueError(reason(error))
     if isinstance(error, pillow.UnidentifiedImageError):
         return ValueError("cannot be read as an image: it is damaged, or in an unknown format")
     return ValueError(f"cannot be read as an image: {str(error) or type(error).__name__}")
@@ -91,6 +94,9 @@ class Opener:
 
 
 def _opened(file: IO[bytes]) -> ImageFile:
+    if file.seek(0, io.SEEK_END) > MAX_HELD_BYTES:  # some decoders read all before the header
+        raise ValueError(f"the image's file is past the limit of {MAX_HELD_BYTES:,} bytes")
+    file.seek(0)
     pillow = _pillow()
     try:
         try:

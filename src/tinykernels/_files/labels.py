@@ -10,7 +10,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from .errors import FILE_ERRORS, about
+from .arrays import open_member
+from .errors import FILE_ERRORS, about, reason
 from .literals import QUOTES, Entry, parse_literal, unquoted
 from .notes import caution, tell
 from .text import parse_json, text_of
@@ -67,7 +68,7 @@ def packed_labels(model: Path, count: int) -> list[str] | None:
         with zipfile.ZipFile(model) as archive:
             return _fitting_member(archive, count)
     except (*_ZIP_ERRORS, *FILE_ERRORS) as error:
-        caution(f"the labels in {model} are not used: {error}")
+        caution(f"the labels in {model} are not used: {reason(error)}")
         return None
 
 
@@ -78,7 +79,7 @@ def _fitting_member(archive: zipfile.ZipFile, count: int) -> list[str] | None:
     errors = []
     for name in (named or others)[:_MOST_MEMBERS]:
         try:
-            with about(name), archive.open(name) as member:
+            with about(name), open_member(archive, name) as member:
                 labels = parse_labels(text_of(member), count)
         except ValueError as error:
             errors.append(error)

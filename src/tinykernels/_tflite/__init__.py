@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from .files import check_length, read_file
 from .reader import read
 from .schema import IDENTIFIER
 
@@ -26,7 +27,16 @@ else:
         return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
-__all__ = ["model_in", "object_schema", "read", "read_custom_options", "with_outputs", "write"]
+__all__ = [
+    "check_length",
+    "model_in",
+    "object_schema",
+    "read",
+    "read_custom_options",
+    "read_file",
+    "with_outputs",
+    "write",
+]
 
 
 def model_in(content: bytes, folder: str | None = None) -> bytes:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from .._errors import ModelError
+from .files import read_file
 from .schema import IDENTIFIER
 
 # No pattern backtracks, so the time is linear in the source.
@@ -125,7 +126,7 @@ def _model_elsewhere(code: bytes, folder: Path | None) -> bytes | None:
         name = PureWindowsPath(embedded[1].decode("utf-8", "replace")).name
         if folder is None or not (folder / name).is_file():
             raise ModelError(f"the source embeds the file {name!r}; give that file")
-        return (folder / name).read_bytes()
+        return read_file(folder / name)
     if re.search(rb"\btensor_data\d", code) and b"tensorData" in code:
         raise ModelError(
             "this is code from Edge Impulse's EON Compiler, which holds no .tflite model; "

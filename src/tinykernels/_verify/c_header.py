@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import numpy as np
+
 from .._files.c_text import c_type, comment, identifier, initializers
 from .._files.numerals import exact_values
 from .._files.outputs import Spool, replacing
@@ -15,6 +17,7 @@ from .._graph import Array, DType
 _ARRAY = re.compile(
     r"^static const \w+ \w+?_((?:input|output|tensor)_\d+)\[\w+\]\[\d+\] = \{([^;=]*)\};", re.M
 )
+_PART = re.compile(r".{1,65536}+[^,]*+", re.S)
 
 
 def save_header(path: Path, arrays: Mapping[str, Spool], notes: Mapping[str, str]) -> None:
@@ -41,11 +44,15 @@ def _lines(prefix: str, arrays: Mapping[str, Spool], notes: Mapping[str, str]) -
     yield "\n#endif"
 
 
-def parse_header(text: str) -> dict[str, list[str]]:
+def parse_header(text: str) -> dict[str, str]:
     """The literals of each input, output and tensor in a header that `save_header` wrote."""
-    return {name: re.findall(r"[^\s{},]+", body) for name, body in _ARRAY.findall(text)}
+    return dict(_ARRAY.findall(text))
 
 
-def parse_literals(literals: list[str], dtype: DType) -> Array:
-    words = [text.replace("INT64_MIN", str(-(1 << 63))).rstrip("fu") for text in literals]
-    return exact_values(words, dtype)
+def parse_literals(literals: str, dtype: DType) -> Array:
+    """A part at a time, since a list of words takes many times the memory of its text."""
+    parts = [np.empty(0, dtype)]
+    for part in _PART.finditer(literals):
+        words = re.findall(r"[^\s{},]+", part[0].replace("INT64_MIN", str(-(1 << 63))))
+        parts.append(exact_values([word.rstrip("fu") for word in words], dtype))
+    return np.concatenate(parts)

@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from .._errors import ModelError
 from .._feeds.sources import kind_of
-from .._files.arrays import Archive, Block, StoredArray, open_npy, read_raw_steps
+from .._files.arrays import Archive, Block, StoredArray, open_npy, open_raw
 from .._files.notes import tell
 from .._files.regular import open_regular
 from .._files.text import open_text, printable
 from .._graph import Array, Graph, Tensor
 from .._graph.signatures import signature_keys
+from .._limits import MAX_HELD_BYTES, MAX_LOG_BYTES
 from .._model import Model
 from .c_header import parse_header, parse_literals
 from .log import HEX, KEY, Interpretation, read_log
@@ -26,24 +25,46 @@ from .runtimes import compare_step
 from .trace import Tracer, each_step, places
 
 
+class _Rows(Mapping[int, Array]):
+    """The steps of an array, without an object for each."""
+
+    def __init__(self, rows: Array) -> None:
+        self._rows = rows
+
+    def __getitem__(self, step: int) -> Array:
+        if not 0 <= step < len(self._rows):
+            raise KeyError(step)
+        return self._rows[step, ...]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(len(self._rows)))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
 class Dump:
     """Tensors by key and step. A board may leave out any tensor at any step."""
 
     def __init__(self, path: Path, graph: Graph) -> None:
         self._graph, self._places = graph, places(graph)
-        self._values: dict[str, dict[int, Array]] = {}
+        self._values: dict[str, Mapping[int, Array]] = {}
         self._forms: dict[str, str] = {}  # in which a log has them
         self._other_readings: dict[str, Interpretation] = {}  # where that is ambiguous
+        self._held_bytes = 0
         kind, suffix = kind_of(path), path.suffix.lower()
         with open_regular(path) as file:
+            nbytes = path.stat().st_size
             if kind == "npz":
                 self._read_npz(Archive(file))
             elif kind == "npy":
                 self._add_stored("output_0", open_npy(file))
             elif suffix in (".bin", ".raw", ".dat"):
-                blocks = read_raw_steps(file, path.stat().st_size, graph.outputs)
-                for position, arrays in enumerate(zip(*blocks, strict=True)):
-                    self._add_all(f"output_{position}", np.concatenate(arrays))
+                records = self._held(open_raw(file, nbytes, graph.outputs))
+                for position, name in enumerate(records.dtype.names or ()):
+                    self._add_all(f"output_{position}", records[name])
+            elif nbytes > MAX_LOG_BYTES:
+                raise ValueError(f"a log or header is past the limit of {MAX_LOG_BYTES:,} bytes")
             elif suffix == ".h":
                 with open_text(file) as text:
                     self._read_header(text.read())
@@ -53,7 +74,10 @@ class Dump:
             raise ValueError(
                 "found no output_N or tensor_N in it; a log has lines like 'tk 0 output_0 7f80'"
             )
-        self.steps = 1 + max(step for values in self._values.values() for step in values)
+        self.steps = max(
+            len(values) if isinstance(values, _Rows) else 1 + max(values)
+            for values in self._values.values()
+        )
 
     def _tensor(self, key: str) -> Tensor:
         if key not in self._places:
@@ -64,12 +88,17 @@ class Dump:
         tensor = self._tensor(key)
         if not array.size or not tensor.size or array.size % tensor.size:
             raise ValueError(f"{key} has {array.size} values, which are not steps of {tensor}")
-        rows = array.reshape(-1, *tensor.shape)
-        self._values[key] = {step: rows[step, ...] for step in range(len(rows))}
+        self._values[key] = _Rows(array.reshape(-1, *tensor.shape))
 
     def _add_stored(self, key: str, stored: StoredArray) -> None:
-        tensor = self._tensor(key)
-        self._add_all(key, next(stored.blocks(tensor.shape, stored.steps_for(tensor))))
+        stored.steps_for(self._tensor(key))
+        self._add_all(key, self._held(stored))
+
+    def _held(self, stored: StoredArray) -> Array:
+        self._held_bytes += stored.nbytes
+        if self._held_bytes > MAX_HELD_BYTES:
+            raise ValueError(f"its arrays are past the limit of {MAX_HELD_BYTES:,} bytes")
+        return stored.whole()
 
     def _read_npz(self, archive: Archive) -> None:
         by_name = {place.tensor.name: key for key, place in self._places.items()}
@@ -142,7 +171,7 @@ class Dump:
         present = {key: place for key, place in self._places.items() if key in self._values}
         results = {key: place for key, place in present.items() if not key.startswith("input")}
         outputs = {key: place for key, place in results.items() if key.startswith("output")}
-        gaps = []
+        gaps, first_gap = 0, 0
         for step, inputs in enumerate(each_step(stream)):
             tracer.step(inputs)
             found: list[Difference] = []
@@ -167,20 +196,20 @@ class Dump:
             report.steps += 1
             report.differing_steps += bool(found)
             if not is_covered:
-                gaps.append(step)
+                gaps, first_gap = gaps + 1, first_gap if gaps else step
 
-        self._check_length(report, gaps)
+        self._check_length(report, gaps, first_gap)
         evidence.judge(report)
         self._doubt_the_node(report)
         return report
 
-    def _check_length(self, report: Report, gaps: list[int]) -> None:
+    def _check_length(self, report: Report, gaps: int, first_gap: int) -> None:
         """A dump that is shorter or longer than the input never passes."""
         if gaps or self.steps > report.steps:
             problem = f"the input has {report.steps} steps, but the dump has " + (
-                f"nothing for {len(gaps)}, first for step {gaps[0]}" if gaps else str(self.steps)
+                f"nothing for {gaps}, first for step {first_gap}" if gaps else str(self.steps)
             )
-            if gaps == [0] and self.steps > report.steps:
+            if (gaps, first_gap) == (1, 0) and self.steps > report.steps:
                 problem += "; it seems to count from 1, but steps count from 0"
             if report.is_equal:
                 raise ValueError(problem)

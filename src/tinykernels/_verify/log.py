@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ _ESCAPE = re.compile(
     rb"(?:\x1b|\^\[|\xe2\x90\x9b)(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+\a?|[ -/]*+[0-~])"
     rb"|\[[\d;]*+[mK]"
 )
+_WHOLE_LINES = re.compile(rb".{1,65536}+[^\n]*+\n?", re.S)
 _SEPARATORS = str.maketrans(",;[]{}()\ufffd\b", " " * 10)
 _EXACT_DIGITS = {2: 5, 4: 9, 8: 17}  # by the bytes of a float
 
@@ -40,39 +41,43 @@ class Interpretation(NamedTuple):
 
 class _Printed(NamedTuple):
     line: int
-    words: list[str]
+    texts: list[str]  # a list of words would take many times the memory
+
+    @property
+    def words(self) -> list[str]:
+        return " ".join(self.texts).split()
 
 
 def read_log(content: bytes, tensor_of: Callable[[str], Tensor]) -> dict[str, list[Interpretation]]:
     """For each key, the readings that fit, the likeliest first. "12 34" may be hex or decimal."""
-    texts = _lines(content)
-    if printed := _keyed_lines(texts):
+    if printed := _keyed_lines(_lines(content)):
         return {key: _readings(key, tensor_of(key), steps) for key, steps in printed.items()}
-    return _plain_lists(texts, tensor_of("output_0"))
+    return _plain_lists(_lines(content), tensor_of("output_0"))
 
 
 def has_keyed_lines(content: bytes) -> bool:
     return any(map(_HEAD.search, _lines(content)))
 
 
-def _lines(content: bytes) -> list[str]:
+def _lines(content: bytes) -> Iterator[str]:
     """Only ASCII counts, so UTF-16 and the noise of a booting board need no decoding."""
-    lines = _ESCAPE.sub(b"", content.replace(b"\0", b"")).splitlines()
-    return [line.decode("ascii", "replace") for line in lines]
+    for part in _WHOLE_LINES.finditer(_ESCAPE.sub(b"", content.replace(b"\0", b""))):
+        for line in part[0].splitlines():
+            yield line.decode("ascii", "replace")
 
 
-def _keyed_lines(lines: list[str]) -> dict[str, dict[int, _Printed]]:
+def _keyed_lines(lines: Iterable[str]) -> dict[str, dict[int, _Printed]]:
     """Lines with the same step and key continue each other."""
     printed: dict[str, dict[int, _Printed]] = defaultdict(dict)
     for number, line in enumerate(lines, 1):
         parts = _HEAD.split(line)
         for step, key, values in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
             entry = printed[key.lower()].setdefault(int(step), _Printed(number, []))
-            entry.words.extend(values.translate(_SEPARATORS).split())
+            entry.texts.append(values.translate(_SEPARATORS))
     return printed
 
 
-def _plain_lists(lines: list[str], output: Tensor) -> dict[str, list[Interpretation]]:
+def _plain_lists(lines: Iterable[str], output: Tensor) -> dict[str, list[Interpretation]]:
     """In a log without keys, the lines that have one label and as many numbers as the output."""
     groups: dict[str, list[_Printed]] = defaultdict(list)
     for number, line in enumerate(lines, 1):
@@ -80,7 +85,7 @@ def _plain_lists(lines: list[str], output: Tensor) -> dict[str, list[Interpretat
         count = len(list(takewhile(_is_number, reversed(words))))
         if count:
             label = re.sub(r"\d+", "N", " ".join(words[:-count]))
-            groups[label].append(_Printed(number, words[-count:]))
+            groups[label].append(_Printed(number, [" ".join(words[-count:])]))
     fitting = [
         label for label, group in groups.items() if any(len(p.words) == output.size for p in group)
     ]
@@ -165,7 +170,7 @@ def _readings(key: str, tensor: Tensor, printed: Mapping[int, _Printed]) -> list
             readings.append(_read(form, key, tensor, printed))
         except ValueError as error:
             errors.append(error)
-        if readings and max(len(word) for p in printed.values() for word in p.words) > 32:
+        if readings and any(len(word) > 32 for word in _words(printed)):
             break  # no number is that long
     if not readings:
         raise _most_telling(errors, printed)
@@ -174,15 +179,19 @@ def _readings(key: str, tensor: Tensor, printed: Mapping[int, _Printed]) -> list
 
 def _most_telling(errors: list[ValueError], printed: Mapping[int, _Printed]) -> ValueError:
     """That of the form which the words look like."""
-    words = [word for entry in printed.values() for word in entry.words]
-    if len(words) > len(printed) and all(len(w) < 32 and _is_number(w) for w in words):
+    has_lists = sum(len(entry.words) for entry in printed.values()) > len(printed)
+    if has_lists and all(len(word) < 32 and _is_number(word) for word in _words(printed)):
         return errors[1]
-    return errors[2] if words and words[0].lower().startswith("0x") else errors[0]
+    return errors[2] if next(_words(printed), "").lower().startswith("0x") else errors[0]
+
+
+def _words(printed: Mapping[int, _Printed]) -> Iterator[str]:
+    return (word for entry in printed.values() for word in entry.words)
 
 
 def _read(form: str, key: str, tensor: Tensor, printed: Mapping[int, _Printed]) -> Interpretation:
-    words = [word for entry in printed.values() for word in entry.words]
-    if form == _DECIMAL and tensor.dtype.kind != "f" and any("." in word for word in words):
+    texts = (text for entry in printed.values() for text in entry.texts)
+    if form == _DECIMAL and tensor.dtype.kind != "f" and any("." in text for text in texts):
         form = _REAL
     steps = {}
     for step, entry in printed.items():
@@ -196,7 +205,7 @@ def _read(form: str, key: str, tensor: Tensor, printed: Mapping[int, _Printed]) 
         except ValueError as error:
             raise ValueError(f"line {entry.line}: {error}") from None
     if form == _DECIMAL and tensor.dtype.kind == "f":
-        digits = max(len(re.sub(r"(?i)e.*|\D", "", word).lstrip("0")) for word in words)
+        digits = max(len(re.sub(r"(?i)e.*|\D", "", word).lstrip("0")) for word in _words(printed))
         if digits < (needed := _EXACT_DIGITS[tensor.dtype.itemsize]):
             form += f" of up to {digits} digits, where every bit may take {needed}"
     return Interpretation(form, steps)

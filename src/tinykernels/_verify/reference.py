@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._feeds.seeded import SeededSteps
 from .._files.arrays import Block
+from .._files.errors import reason
 from .._model import Model
 from .._peers import calls as peers
 from .._peers.child import Child
@@ -43,8 +44,8 @@ def open_reference(
         raise ValueError(f"expected tflm, litert or a dump, but there is no file {against}")
     try:
         dump = Dump(Path(against), program_of(model).network.graphs[0])
-    except ValueError as error:
-        raise ValueError(f"{against}: {error}") from None
+    except (ValueError, MemoryError) as error:
+        raise ValueError(f"{against}: {reason(error)}") from None
     yield Reference(
         lambda stream: dump.compare(model, stream, tolerance), dump, "the dump's inputs"
     )
