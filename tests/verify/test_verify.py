@@ -9,6 +9,7 @@ import pytest
 import tinykernels as tk
 from support.builders import constant, f32, graph, i8, i16, i32, node, tensor, to_bytes, u32
 from support.command import bursts, command, command_json, save_model, save_wav
+from support.greedy import endless_loop
 from support.oracle import is_live
 from tinykernels import testing
 from tinykernels._peers import calls as peers
@@ -146,6 +147,15 @@ def test_a_model_that_tflm_refuses(tmp_path):
     delay = node("SignalDelay", tensor(4, f32), tensor(4, f32), delay_length=2)
     said = command("verify", save_model(tmp_path / "m.tflite", delay), status=2).output
     assert "could not compare: TFLM" in said
+
+
+def test_an_endless_loop_never_reaches_the_other_runtime(tmp_path, monkeypatch):
+    called = []
+    monkeypatch.setattr(peers, "is_installed", lambda peer: True)
+    monkeypatch.setattr(Child, "call", lambda self, function, *_: called.append(function.__name__))
+    said = command("verify", save_model(tmp_path / "m.tflite", endless_loop()), status=2).output
+    assert "limit on WHILE iterations" in " ".join(said.split())
+    assert called == ["_load"]
 
 
 def test_a_crash_is_reported_and_survived():

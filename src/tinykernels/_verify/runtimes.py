@@ -56,8 +56,9 @@ class Runtime:
         report, evidence = Report(peers.TITLES[self._peer], self._tolerance), Evidence()
         model = fresh_copy(self._model)
         tracer = Tracer(self._model) if Unwritten(program_of(model).network).is_possible else None
-        for block, theirs in self._answers(self._content, stream, self._outputs):
-            ours = as_tuple(model.run(*block))
+        for block in self._blocks(self._content, stream, self._outputs):
+            ours = as_tuple(model.run(*block))  # first, since only we stop an endless WHILE
+            theirs = self._answers(block, self._outputs)
             masks = self._masks(tracer, block) if tracer else [None] * len(ours)
             columns = list(zip(self._outputs, ours, theirs, masks, strict=True))
             is_wrong = np.zeros(len(block[0]), bool)
@@ -94,19 +95,22 @@ class Runtime:
         evidence.judge(report)
         return report
 
-    def _answers(
+    def _blocks(
         self, content: bytes, stream: Iterable[Block], outputs: Sequence[Place]
-    ) -> Iterator[tuple[Block, list[Array]]]:
+    ) -> Iterator[Block]:
+        """Loads `content` in the child, and cuts the stream into its calls."""
         rows = min(rows_per_block([place.tensor for place in outputs]), self._most_rows)
         self._child.call(_load, self._peer, content, len(outputs))
-        for block in rebatched(stream, rows):
-            arrays = []
-            for place, array in zip(outputs, self._child.call(_run, block), strict=True):
-                if (array.dtype, array[0].size) != (place.tensor.dtype, place.tensor.size):
-                    found = f"{array.dtype}{list(array.shape[1:])}"
-                    raise ValueError(f"{peers.TITLES[self._peer]} gives {found} for {place}")
-                arrays.append(array.reshape(len(array), *place.tensor.shape))
-            yield block, arrays
+        return rebatched(stream, rows)
+
+    def _answers(self, block: Block, outputs: Sequence[Place]) -> Block:
+        arrays = []
+        for place, array in zip(outputs, self._child.call(_run, block), strict=True):
+            if (array.dtype, array[0].size) != (place.tensor.dtype, place.tensor.size):
+                found = f"{array.dtype}{list(array.shape[1:])}"
+                raise ValueError(f"{peers.TITLES[self._peer]} gives {found} for {place}")
+            arrays.append(array.reshape(len(array), *place.tensor.shape))
+        return tuple(arrays)
 
     def _masks(self, tracer: Tracer, block: Block) -> Sequence[Array | None]:
         masks = [np.zeros((len(block[0]), *place.tensor.shape), bool) for place in self._outputs]
@@ -139,10 +143,10 @@ class Runtime:
         """Whether the symptom is unchanged, and the first difference up to its step."""
         exposed = list(dict.fromkeys([*inner, *self._outputs]))
         content = with_outputs(self._content, [place.position for place in exposed])
-        answers = self._answers(content, _head(stream, symptom.step + 1), exposed)
+        blocks = self._blocks(content, _head(stream, symptom.step + 1), exposed)
         rows = itertools.chain.from_iterable(
-            zip(each_step([block]), each_step([tuple(theirs)]), strict=True)
-            for block, theirs in answers
+            zip(each_step([block]), each_step([self._answers(block, exposed)]), strict=True)
+            for block in blocks
         )
         tracer, first = Tracer(self._model), None
         theirs: dict[Place, Array] = {}
