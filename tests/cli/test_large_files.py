@@ -138,6 +138,11 @@ def test_a_dump_takes_a_few_times_its_size(tmp_path, suffix):
     assert with_peak(dump.Dump, path, graph)[1] < 5 * path.stat().st_size
 
 
+def test_a_step_with_far_too_many_words_is_refused_before_they_are_listed(model, tmp_path):
+    (path := tmp_path / "a.log").write_text(f"tk 0 output_0{' 12' * 600}\n" * 1000)
+    assert "output_0 has 600000 words at step 0" in refusal("verify", model, "--against", path)
+
+
 def test_a_lack_of_memory_is_named_with_its_file(model, tmp_path, monkeypatch):
     def fail(*_):
         raise MemoryError

@@ -25,6 +25,8 @@ _ESCAPE = re.compile(
 )
 _WHOLE_LINES = re.compile(rb".{1,65536}+[^\n]*+\n?", re.S)
 _SEPARATORS = str.maketrans(",;[]{}()\ufffd\b", " " * 10)
+_WORD = re.compile(r"\S++")
+_LONG_ENTRY = 1 << 20  # characters
 _EXACT_DIGITS = {2: 5, 4: 9, 8: 17}  # by the bytes of a float
 
 
@@ -46,6 +48,10 @@ class _Printed(NamedTuple):
     @property
     def words(self) -> list[str]:
         return " ".join(self.texts).split()
+
+    @property
+    def word_count(self) -> int:
+        return sum(1 for text in self.texts for _ in _WORD.finditer(text))
 
 
 def read_log(content: bytes, tensor_of: Callable[[str], Tensor]) -> dict[str, list[Interpretation]]:
@@ -87,7 +93,7 @@ def _plain_lists(lines: Iterable[str], output: Tensor) -> dict[str, list[Interpr
             label = re.sub(r"\d+", "N", " ".join(words[:-count]))
             groups[label].append(_Printed(number, [" ".join(words[-count:])]))
     fitting = [
-        label for label, group in groups.items() if any(len(p.words) == output.size for p in group)
+        label for label, group in groups.items() if any(p.word_count == output.size for p in group)
     ]
     fitting = [label for label in fitting if "out" in label.lower()] or fitting
     if len(fitting) > 1:
@@ -164,6 +170,10 @@ _PARSERS = {HEX: _hex_pairs, _DECIMAL: _decimals, "hex numbers": _hex_numbers, _
 
 
 def _readings(key: str, tensor: Tensor, printed: Mapping[int, _Printed]) -> list[Interpretation]:
+    for step, entry in printed.items():
+        # As when a board never counts its steps. No form has more words than bytes.
+        if sum(map(len, entry.texts)) > _LONG_ENTRY and (count := entry.word_count) > tensor.nbytes:
+            raise _misfit(key, tensor, step, f"{count} words", f"takes {tensor.nbytes} bytes")
     readings, errors = [], []
     for form in list(_PARSERS)[:-1]:
         try:
@@ -185,6 +195,13 @@ def _most_telling(errors: list[ValueError], printed: Mapping[int, _Printed]) -> 
     return errors[2] if next(_words(printed), "").lower().startswith("0x") else errors[0]
 
 
+def _misfit(key: str, tensor: Tensor, step: int, found: str, wanted: str) -> ValueError:
+    return ValueError(
+        f"{key} has {found} at step {step}, but {tensor} {wanted}; "
+        "is the log cut short, or of more than one run?"
+    )
+
+
 def _words(printed: Mapping[int, _Printed]) -> Iterator[str]:
     return (word for entry in printed.values() for word in entry.words)
 
@@ -198,10 +215,7 @@ def _read(form: str, key: str, tensor: Tensor, printed: Mapping[int, _Printed]) 
         try:
             steps[step] = _PARSERS[form](entry.words, tensor).reshape(tensor.shape)
         except _WrongSize as error:
-            raise ValueError(
-                f"{key} has {error.args[0]} at step {step}, but {tensor} {error.args[1]}; "
-                "is the log cut short, or of more than one run?"
-            ) from None
+            raise _misfit(key, tensor, step, *error.args) from None
         except ValueError as error:
             raise ValueError(f"line {entry.line}: {error}") from None
     if form == _DECIMAL and tensor.dtype.kind == "f":
