@@ -36,7 +36,7 @@ def test_bad_sources_are_named(tmp_path, monkeypatch):
         tk.Model(tmp_path / "absent")
     with pytest.raises(tk.ModelError, match="no subgraphs"):
         tk.Model(to_bytes(Network([])))
-    monkeypatch.setattr("tinykernels._model.MAX_MEMORY_BYTES", 99)
+    monkeypatch.setattr("tinykernels._tflite.files.MAX_MEMORY_BYTES", 99)
     with pytest.raises(tk.ModelError, match="past the memory limit of 99 bytes"):
         tk.Model(to_bytes(layers()))
 
