@@ -33,13 +33,15 @@ def _dependencies(steps: list[Step]) -> list[list[int]]:
     readers: dict[Buffer, list[int]] = defaultdict(list)  # since then
     first_user: dict[Buffer, int] = {}
     for index, step in enumerate(steps):
+        # A step that only checks its operands must stay ahead of their later readers.
+        is_guard = not any(operand.pointer.writes for operand in step.operands)
         for pointer, buffer, _, _, _ in step.operands:
             is_shared = buffer.kind in (Kind.STATE, Kind.SCRATCH)
             if buffer in last_writer:
                 needs[index].append(last_writer[buffer])
             if is_shared:
                 needs[first_user.setdefault(buffer, index)].append(index)
-            if pointer.writes or is_shared:
+            if pointer.writes or is_shared or is_guard:
                 needs[index] += readers.pop(buffer, ())
                 last_writer[buffer] = index
             else:
