@@ -17,6 +17,7 @@ MAX_CACHED_BYTES = 1 << 28  # of those together, though the last two are always 
 
 MAX_IMAGE_PIXELS = 80_000_000  # just under where Pillow starts to warn
 MAX_LINE_CHARACTERS = 1 << 24  # of a table
+MAX_COLUMNS = 1 << 20  # of a table: a flattened colour image of 512 by 512 fits
 MAX_HELD_BYTES = 1 << 30  # of arrays and images that cannot be read a block at a time
 MAX_LOG_BYTES = 1 << 28  # of a dump that is text
 MAX_CLASSES = 1 << 12  # of a confusion matrix

@@ -162,6 +162,11 @@ def test_the_decimal_mark_can_be_given(tmp_path, saved):
     assert steps_of(model, saved("x\n1,5\n2\n3,5\n4\n")) == [[1.5, 2, 3.5, 4]]
 
 
+def test_a_row_with_too_many_cells(model, saved):
+    path = saved("1," * (1 << 20) + "1")
+    assert "line 1: it is past the limit of 1,048,576 cells" in error_of(model, path)
+
+
 def test_a_line_past_the_limit(model, saved, monkeypatch):
     monkeypatch.setattr("tinykernels._files.rows.MAX_LINE_CHARACTERS", 50)
     assert "past the limit of 50 characters" in error_of(model, saved("1," * 99))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from .._limits import MAX_LINE_CHARACTERS
+from .._limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 from .notes import tell
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -89,6 +89,8 @@ class Lines:
             for cells in reader:
                 if ended:
                     raise csv.Error("a quotation mark is never closed")
+                if len(cells) > MAX_COLUMNS:
+                    raise csv.Error(f"it is past the limit of {MAX_COLUMNS:,} cells")
                 if cells := _tidied(cells):
                     yield Row(line, cells)
                 line = reader.line_num + 1
