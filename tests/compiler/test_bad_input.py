@@ -21,8 +21,10 @@ from support import (
     tensor,
     to_bytes,
     u32,
+    u64,
     variable,
 )
+from tinykernels._runtime.stateful import program_of
 from tinykernels._settings import override
 
 WINDOW = {"padding": VALID, "stride_h": 1, "stride_w": 1}
@@ -154,3 +156,26 @@ def test_a_signalling_nan_as_a_scale_is_refused_without_a_warning(channel):
     assert content.count(scale) == 1
     with pytest.raises(tk.ModelError, match="not finite"):
         tk.Model(content.replace(scale, u32(0x7F800001).tobytes()))
+
+
+@pytest.mark.usefixtures("_isa")
+def test_tables_are_checked_before_a_step_that_goes_row_by_row():
+    """Its input is a variable, so a pass gathers it with the copy into that."""
+    x, tables = variable(8, u32), [tensor(size, i16) for size in (8, 8, 3, 3, 3)]
+    bank = node("SignalFilterBank", [x, *tables], tensor(2, u64), num_channels=2)
+    model = tk.Model(to_bytes(graph([bank], [x, *tables])))
+    kernels = [step.kernel for step in program_of(model).plan.steps]
+    assert kernels.index("check_filter_bank") < kernels.index("filter_bank")
+    ones, starts = np.ones(8, i16), i16([0, 2, 4])
+    assert_same(model(u32(range(8)), ones, ones, starts, starts, i16([2, 2, 2])), u64([6, 14]))
+    with pytest.raises(ValueError, match="outside the weight tables"):
+        model(u32(range(8)), ones, ones, starts, -8000 * starts, i16([2, 2, 2]))
+
+
+@pytest.mark.parametrize("dtype", [f32, i8])
+def test_a_transposed_convolution_of_no_channels_gives_its_bias(dtype):
+    weights = constant(np.zeros((3, 1, 1, 0), dtype), 0.5 if dtype == i8 else None)
+    inputs = [constant([1, 2, 2, 3]), weights, tensor((1, 2, 2, 0), f32), constant(f32([1, 2, 3]))]
+    content = to_bytes(node("TRANSPOSE_CONV", inputs, tensor((1, 2, 2, 3), f32), **WINDOW))
+    result = tk.Model(content, target="litert")(np.zeros((1, 2, 2, 0), f32))
+    assert_same(result, np.tile(f32([1, 2, 3]), (1, 2, 2, 1)))
