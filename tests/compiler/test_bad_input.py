@@ -179,3 +179,11 @@ def test_a_transposed_convolution_of_no_channels_gives_its_bias(dtype):
     content = to_bytes(node("TRANSPOSE_CONV", inputs, tensor((1, 2, 2, 3), f32), **WINDOW))
     result = tk.Model(content, target="litert")(np.zeros((1, 2, 2, 0), f32))
     assert_same(result, np.tile(f32([1, 2, 3]), (1, 2, 2, 1)))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_signalling_nan_in_a_bias_gives_no_warning():
+    bias, sums = constant(np.full(65, 0x7F800001, u32).view(f32)), tensor((1, 65), f32)
+    inputs = [tensor((1, 1), f32), constant(np.ones((65, 1), f32)), bias]
+    nodes = [node("FULLY_CONNECTED", inputs, sums), node("ADD", [sums, sums], like(sums))]
+    assert np.isnan(tk.Model(to_bytes(nodes))(f32([[1]]))).all()

@@ -52,7 +52,9 @@ def _lacks_bias(node: Node) -> bool:
     if y.shape[-1:] != (channels,):
         return False
     zeros = _floats(bias)
-    return bias is None or (zeros is not None and zeros.shape == (channels,) and not zeros.any())
+    if zeros is None or zeros.shape != (channels,):
+        return bias is None
+    return not np.count_nonzero(zeros)  # `any` warns of a signalling NaN
 
 
 def _added_bias(add: Node, sums: Tensor) -> Tensor | None:

@@ -164,7 +164,9 @@ def look_up_scaled_rows(op: Op) -> None:
 
 def _pads_with_zero_point(node: Node) -> bool:
     margins = node.input_at(2)
-    is_padded = margins is not None and margins.data is not None and bool(margins.data.any())
+    is_padded = (
+        margins is not None and margins.data is not None and bool(np.count_nonzero(margins.data))
+    )
     return is_padded and takes(INT8)(node) and any(y.zero_point for y in node.outputs)
 
 
