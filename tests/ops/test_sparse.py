@@ -8,6 +8,7 @@ from tinykernels._graph import Sparsity
 
 def densified(order=(0, 1), block_map=(), rows=2, segments=(0, 1, 3), indices=(2, 0, 1), count=3):
     levels = [rows, (np.array(segments, i32), np.array(indices, i32))]
+    levels += [1] * (len(order) - 2)
     sparsity = Sparsity(np.arange(1, count + 1, dtype=f32), order, block_map, levels)
     weights = tensor((2, 3), f32, sparsity=sparsity)
     dense = like(weights)
@@ -25,6 +26,8 @@ def test_rows_and_columns():
     [
         ({"order": (0, 0)}, "traversal order"),
         ({"block_map": (1,)}, "traversal order"),
+        ({"order": (0, 1, 2), "block_map": (47,)}, "block map"),
+        ({"order": (0, 1, 2, 3), "block_map": (1, 1)}, "block map"),
         ({"rows": 1 << 30}, "dense level"),
         ({"segments": (0, 3)}, "out of range"),
         ({"segments": (0, 9, 3)}, "out of range"),

@@ -33,6 +33,8 @@ def _in_traversal_order(op: Op, dense: Array, sparsity: Sparsity) -> Array:
     order, blocked, rank = sparsity.traversal_order, sparsity.block_map, dense.ndim
     if sorted(order) != list(range(rank + len(blocked))) or len(order) != len(sparsity.levels):
         op.fail(f"the traversal order {order} does not fit the axes and the levels")
+    if len(set(blocked).intersection(range(rank))) != len(blocked):
+        op.fail(f"the block map {blocked} must name different axes of the tensor")
     shape: list[int] = []
     outer, inner = [], {}
     for axis, length in enumerate(dense.shape):
