@@ -98,6 +98,7 @@ def test_a_row_of_names_is_left_as_it_is(text):
     ("text", "message"),
     [
         ("a\nb", "3 classes, but found 2 labels"),
+        ('- "', "3 classes, but found 0 labels"),
         ("label\na\nb", "found 2 labels.*'label' was read as a heading"),
         ('{"a": "b"}', "expected a JSON list of names"),
         ("0,a\n1,b\n3,c", r"skip or repeat: \[0, 1, 3\]"),

@@ -137,6 +137,8 @@ def _from_row(line: str, count: int) -> list[str]:
     rows = [_cells(line, delimiter) for delimiter in "\t;, "]
     fitting = [row for row in rows[:3] if len(row) == count]
     cells = next((row for row in fitting + rows if len(row) > 1), rows[0])
+    if not cells:
+        return []
     is_extra = len(cells) == count + 1 and _is_heading(cells[0])
     if is_extra or re.fullmatch(f"(?i){_PLAIN_HEADINGS}", cells[0]):
         cells = cells[1:]
