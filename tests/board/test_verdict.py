@@ -308,6 +308,14 @@ def test_warnings_leave_it_ok():
         oracle.run(wide, [np.zeros(600, i8)])
 
 
+def test_a_handle_that_is_flagged_as_state_is_not_taken_for_an_argument():
+    handle = Tensor((), OPAQUE, special_type="resource", is_variable=True)
+    nodes = [node("VAR_HANDLE", [], handle, container="", shared_name="v")]
+    nodes.append(node("ASSIGN_VARIABLE", [handle, x := real(1, 2)], []))
+    nodes.append(node("READ_VARIABLE", handle, y := real(1, 2)))
+    assert "does not come from a VAR_HANDLE" in errors_of(graph(nodes, [x], y))[1][0].message
+
+
 def test_state_is_no_unwritten_tensor():
     inputs = [real(1, 1), constant([[2.0]]), constant([[1.0]]), constant([0.0])]
     assert tk.check(to_bytes(node("SVDF", [*inputs, variable((1, 1), f32)], real(1, 1), rank=1)))

@@ -162,7 +162,7 @@ class _Inspector(Scope):
     def _is_passed_in(self, handles: list[Tensor | None]) -> bool:
         """Whether only the caller of this graph, or a node that calls one, knows the variable."""
         values = [self.values[handle] for handle in handles if handle and handle in self.values]
-        return any(value.dtype == OPAQUE and value.resource is None for value in values)
+        return any(v.dtype == OPAQUE and v.resource is None and not v.is_variable for v in values)
 
     def _refusal(self, index: int, node: Node) -> Refusal | None:
         try:
