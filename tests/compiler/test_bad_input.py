@@ -187,3 +187,10 @@ def test_a_signalling_nan_in_a_bias_gives_no_warning():
     inputs = [tensor((1, 1), f32), constant(np.ones((65, 1), f32)), bias]
     nodes = [node("FULLY_CONNECTED", inputs, sums), node("ADD", [sums, sums], like(sums))]
     assert np.isnan(tk.Model(to_bytes(nodes))(f32([[1]]))).all()
+
+
+def test_a_delay_does_not_visit_streams_without_samples():
+    x = tensor((1 << 29, 0), i16)
+    model = tk.Model(to_bytes(node("SignalDelay", x, like(x), delay_length=0)))
+    assert not program_of(model).plan.steps
+    assert model(np.zeros(x.shape, i16)).shape == x.shape

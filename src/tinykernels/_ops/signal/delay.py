@@ -33,10 +33,13 @@ def delay(op: Op) -> None:
     length = op.option_at(0, "delay_length", low=0)
     streams = math.prod(x.shape[:-1])
     state = op.zero_state((streams, length), x.dtype, _Rings())
+    y = op.output(0, x.shape, x.dtype)
+    if not y.size:  # it may still have millions of streams
+        return
     op.step(
         typed("delay", x.dtype),
         input=x,
-        output=op.output(0, x.shape, x.dtype),
+        output=y,
         position=state.view((), INT32),
         rings=state.view((streams, length), x.dtype, INT32.itemsize),
         calls=1,
