@@ -173,12 +173,12 @@ def test_tables_are_checked_before_a_step_that_goes_row_by_row():
 
 
 @pytest.mark.parametrize("dtype", [f32, i8])
-def test_a_transposed_convolution_of_no_channels_gives_its_bias(dtype):
+def test_a_transposed_convolution_needs_weights(dtype):
     weights = constant(np.zeros((3, 1, 1, 0), dtype), 0.5 if dtype == i8 else None)
-    inputs = [constant([1, 2, 2, 3]), weights, tensor((1, 2, 2, 0), f32), constant(f32([1, 2, 3]))]
+    inputs = [constant([1, 2, 2, 3]), weights, tensor((1, 2, 2, 0), f32)]
     content = to_bytes(node("TRANSPOSE_CONV", inputs, tensor((1, 2, 2, 3), f32), **WINDOW))
-    result = tk.Model(content, target="litert")(np.zeros((1, 2, 2, 0), f32))
-    assert_same(result, np.tile(f32([1, 2, 3]), (1, 2, 2, 1)))
+    with pytest.raises(tk.ModelError, match="are empty"):
+        tk.Model(content, target="litert")
 
 
 @pytest.mark.filterwarnings("error")

@@ -50,7 +50,7 @@ def scatter(
     by_run = weights.view((offsets.size, run_taps * channels, depth))
     op.step(
         "scatter_products",
-        macs=math.prod(x.shape[:-1]) * weights.size,
+        macs=x.size * weights.size // depth,
         input=x,
         weights=transposed(op, by_run, (0, 2, 1)),
         offsets=offsets,

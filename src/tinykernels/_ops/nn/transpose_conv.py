@@ -34,6 +34,8 @@ def transposed_output(op: Op, operands: Operands) -> tuple[Value, Window]:
     channels, _, _, depth = weights.shape
     if x.shape[3] != depth:
         op.fail(f"the weights {weights} need {depth} input channels, found {x}")
+    if not weights.size:  # their other axes could still drive long loops
+        op.fail(f"the weights {weights} are empty")
     check_bias(op, bias, channels)
     height, width = _output_size(op)
     y = op.output(0, (x.shape[0], height, width, channels), x.dtype)
