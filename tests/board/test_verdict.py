@@ -316,6 +316,13 @@ def test_a_handle_that_is_flagged_as_state_is_not_taken_for_an_argument():
     assert "does not come from a VAR_HANDLE" in errors_of(graph(nodes, [x], y))[1][0].message
 
 
+def test_a_branch_that_takes_another_type():
+    branches = {"then_subgraph_index": 1, "else_subgraph_index": 1}
+    choice = node("IF", [tensor(1, np.bool_), tensor((1, 4), i32)], real(1, 4), **branches)
+    model = network(choice, unary("NEG"))
+    assert "nonsense: subgraph 1 has float32[1, 4] for int32" in errors_of(model)[1][0].message
+
+
 def test_state_is_no_unwritten_tensor():
     inputs = [real(1, 1), constant([[2.0]]), constant([[1.0]]), constant([0.0])]
     assert tk.check(to_bytes(node("SVDF", [*inputs, variable((1, 1), f32)], real(1, 1), rank=1)))

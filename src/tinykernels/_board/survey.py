@@ -223,6 +223,8 @@ def _call_faults(job: Job, node: Node) -> Iterator[Fault]:
                 remedy = job.analysis(Remedies).for_shapes(number)
                 yield Fault(Effect.FAILS, reason, remedy)
                 break
+            if ours.dtype != theirs.dtype:
+                yield Fault(Effect.MISCOMPUTES, f"subgraph {number} has {theirs} for {ours}")
     condition = node.inputs[0] if node.inputs else None
     if node.op == "IF" and not (condition and (condition.dtype, condition.size) == (BOOL, 1)):
         yield Fault(Effect.REFUSES, f"expected one bool as the condition, found {condition}")
