@@ -16,6 +16,7 @@ from . import values
 from .verdicts import Finding, attempt, outcome
 
 _VECTOR_ISAS = tk.available_isas()[1:] or tk.available_isas()
+_TOO_MUCH_WORK = "past the limit on operations"  # whose count depends on the ISA
 
 
 def exercise(rng, load, usual=()):
@@ -42,6 +43,8 @@ def exercise(rng, load, usual=()):
         share_everything(other, threads)
     expected = _result(plain, _calls, inputs)
     found = _result(other, rng.choice((_run, _run, _resumed, _calls)) if inputs else _calls, inputs)
+    if any(isinstance(result, str) and _TOO_MUCH_WORK in result for result in (expected, found)):
+        return False
     require_agreement(found, expected, f"{settings} on {threads} threads", plain._program.network)
     index = rng.integer(0, len(plain._program.network.graphs[0].tensors))
     attempt(ValueError, plain._program.read_tensor, plain._instance, 0, index)
