@@ -34,7 +34,9 @@ def draw(results: list[Result], path: Path) -> None:
         axes.bar_label(bars, [f"{ratio:.3g}" for ratio in ratios], padding=2, fontsize=8)
     axes.set_yticks(range(len(shown)), [result.name.split("/")[1] for result in shown])
     axes.set_xscale("log")
-    axes.set_xticks([1, 2, 5, 10, 20, 50], ["1x", "2x", "5x", "10x", "20x", "50x"])
+    ticks = 0.5, 1, 2, 5, 10, 20, 50
+    axes.set_xticks(ticks, [f"{tick}x" for tick in ticks])
+    axes.set_xlim(left=axes.get_xlim()[0] * 0.75)  # room for the label of a loss
     axes.axvline(1, color=_GREY, linewidth=1)
     axes.set_xlabel("Speed-up over LiteRT with XNNPACK, one thread")
     axes.spines[["top", "right", "left"]].set_visible(False)
