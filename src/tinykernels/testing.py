@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import _check
@@ -40,6 +40,7 @@ def verify(
     model: Model | str | os.PathLike[str] | bytes,
     *clips: Any,
     against: str | os.PathLike[str] = "tflm",
+    only: str | Sequence[str] | None = None,
     steps: int | None = None,
     seed: int = 0,
     tolerance: float = 0,
@@ -49,6 +50,7 @@ def verify(
 
     Each clip starts from fresh state. It is what `Model.run_many` takes as one, or the path of a
     file or folder. Without clips, there are `steps` inputs drawn from `seed`, or the dump's own.
+    A dump needs every output at every step, unless `only` names the keys to compare.
     With a `tolerance`, stored values may differ by that much. `options` are the command's for
     reading files, such as `pixels="0:1"` or `columns="x,y,z"`.
 
@@ -63,7 +65,7 @@ def verify(
     if options and not has_paths:
         raise TypeError(f"no clip is a path, so {', '.join(options)} cannot apply")
     streams = [each for k, clip in enumerate(clips) for each in _streams(loaded, k, clip, options)]
-    with open_reference(loaded, against, steps, seed, tolerance) as reference:
+    with open_reference(loaded, against, steps, seed, tolerance, only) as reference:
         for name, stream in streams or [(reference.default_name, reference.default_stream)]:
             try:
                 report = reference.compare(stream)

@@ -253,7 +253,7 @@ def test_a_raw_dump_holds_the_outputs(model, answers, tmp_path):
     answers["output_0"][:5].tofile(arguments[-1])
     (entry,) = command_json(*arguments, status=1)["inputs"]
     assert entry["first_difference"]["step"] == 3
-    assert "the dump has nothing for 1, first for step 5" in entry["warnings"][0]
+    assert "the dump lacks output_0 for 1, first for step 5" in entry["warnings"][0]
 
 
 @pytest.mark.parametrize(

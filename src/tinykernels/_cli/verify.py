@@ -37,6 +37,11 @@ _LOG_HEAD_BYTES = 1 << 16
     help="A runtime, or a file of tensors from a board.",
 )
 @click.option(
+    "--only",
+    metavar="KEY,...",
+    help="Compare just these, such as output_1 or tensor_7.  [default: every output is needed]",
+)
+@click.option(
     "--steps",
     type=click.IntRange(1),
     metavar="N",
@@ -59,6 +64,7 @@ def verify(
     model_path: Path,
     inputs: Sequence[Path],
     against: str,
+    only: str | None,
     steps: int | None,
     seed: int,
     tolerance: float,
@@ -77,7 +83,7 @@ def verify(
         raise click.UsageError("--steps is for seeded inputs; an INPUT is compared to its end")
     entries, notebook = [], Notebook()
     options.say_signature(setup.model, as_json)
-    with open_reference(setup.model, against, steps, seed, tolerance) as reference:
+    with open_reference(setup.model, against, steps, seed, tolerance, only) as reference:
         feed = options.say_feed(setup, files, as_json)
         for file in files:
             notes: list[Note] = []
@@ -122,6 +128,7 @@ def _compare(
         "input": name,
         "result": "equal" if report.is_equal else "different",
         "error": None,
+        "compared": report.compared,
         "steps": report.steps,
         "differing_steps": report.differing_steps,
         "ignored_values": report.ignored_values,

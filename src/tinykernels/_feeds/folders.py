@@ -90,8 +90,8 @@ def inputs_in(
     return [file for file, is_taken in zip(files, taken, strict=True) if is_taken]
 
 
-def some_of(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else "")
+def some_of(names: list[str], most: int = 3) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def _kind(file: InputFile) -> str | None:

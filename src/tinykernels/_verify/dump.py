@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import copy
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._errors import ModelError
@@ -22,7 +22,23 @@ from .c_header import parse_header, parse_literals
 from .log import HEX, KEY, Interpretation, read_log
 from .report import Difference, Evidence, Report
 from .runtimes import compare_step
-from .trace import Tracer, each_step, places
+from .trace import Place, Tracer, chosen_places, each_step, places
+
+_MOST_ADVISED = 8  # keys in a message
+
+
+@dataclass
+class _Gap:
+    """Counts the steps for which a dump lacks a key."""
+
+    first: int
+    steps: int = 0
+
+
+def _is_defined(place: Place, tracer: Tracer) -> bool:
+    """Tells whether the tensor had any value that a board could print in the last step."""
+    undefined = tracer.masks.get(place.tensor)
+    return place.tensor.size > 0 and (undefined is None or not undefined.all())
 
 
 class _Rows(Mapping[int, Array]):
@@ -42,12 +58,21 @@ class _Rows(Mapping[int, Array]):
     def __len__(self) -> int:
         return len(self._rows)
 
+    def has_bytes_of(self, other: _Rows) -> bool:
+        return self is other or self._rows.tobytes() == other._rows.tobytes()
+
 
 class Dump:
-    """Tensors by key and step. A board may leave out any tensor at any step."""
+    """Holds tensors by key and step.
 
-    def __init__(self, path: Path, graph: Graph) -> None:
+    To pass, it needs every output at every step, or else the keys in `only`. Any other tensor may
+    be left out at any step.
+    """
+
+    def __init__(self, path: Path, graph: Graph, only: Sequence[str] = ()) -> None:
         self._graph, self._places = graph, places(graph)
+        self._required = chosen_places(graph, only)
+        self._compared = self._required if only else self._places
         self._values: dict[str, Mapping[int, Array]] = {}
         self._forms: dict[str, str] = {}  # in which a log has them
         self._other_readings: dict[str, Interpretation] = {}  # where that is ambiguous
@@ -88,7 +113,10 @@ class Dump:
         tensor = self._tensor(key)
         if not array.size or not tensor.size or array.size % tensor.size:
             raise ValueError(f"{key} has {array.size} values, which are not steps of {tensor}")
-        self._values[key] = _Rows(array.reshape(-1, *tensor.shape))
+        rows = _Rows(array.reshape(-1, *tensor.shape))
+        earlier = self._values.setdefault(key, rows)
+        if isinstance(earlier, _Rows) and not earlier.has_bytes_of(rows):
+            raise ValueError(f"it holds {key} under two names, with different values")
 
     def _add_stored(self, key: str, stored: StoredArray) -> None:
         stored.steps_for(self._tensor(key))
@@ -167,19 +195,19 @@ class Dump:
         return [f"{word} --legacy-multipliers it is equal: the board's TFLM is {age} October 2026"]
 
     def _compare(self, tracer: Tracer, stream: Iterable[Block], tolerance: float) -> Report:
-        report, evidence = Report("the dump", tolerance), Evidence()
-        present = {key: place for key, place in self._places.items() if key in self._values}
+        present = {key: place for key, place in self._compared.items() if key in self._values}
         results = {key: place for key, place in present.items() if not key.startswith("input")}
         outputs = {key: place for key, place in results.items() if key.startswith("output")}
-        gaps, first_gap = 0, 0
+        report, evidence = Report("the dump", list(present), tolerance), Evidence()
+        gaps: dict[str, _Gap] = {}
         for step, inputs in enumerate(each_step(stream)):
             tracer.step(inputs)
             found: list[Difference] = []
-            is_covered = all(place.tensor in tracer.masks for place in results.values())
+            shown: set[Tensor] = set()
             for key, place in present.items():
                 if (theirs := self._values[key].get(step)) is None:
                     continue
-                is_covered |= key in results
+                shown.add(place.tensor)
                 mask = tracer.masks.get(place.tensor)
                 report.ignored_values += 0 if mask is None else int(mask.sum())
                 if key in (outputs or results):
@@ -195,35 +223,48 @@ class Dump:
             report.first = report.first or next(iter(found), None)
             report.steps += 1
             report.differing_steps += bool(found)
-            if not is_covered:
-                gaps, first_gap = gaps + 1, first_gap if gaps else step
+            for key, place in self._required.items():
+                if place.tensor not in shown and _is_defined(place, tracer):
+                    gaps.setdefault(key, _Gap(step)).steps += 1
 
-        self._check_length(report, gaps, first_gap)
+        if problem := self._shortfall(report.steps, gaps):
+            if report.is_equal:
+                raise ValueError(problem)
+            report.warnings.append(problem)
         evidence.judge(report)
         self._doubt_the_node(report)
         return report
 
-    def _check_length(self, report: Report, gaps: int, first_gap: int) -> None:
-        """A dump that is shorter or longer than the input never passes."""
-        if gaps or self.steps > report.steps:
-            problem = f"the input has {report.steps} steps, but the dump has " + (
-                f"nothing for {gaps}, first for step {first_gap}" if gaps else str(self.steps)
-            )
-            if (gaps, first_gap) == (1, 0) and self.steps > report.steps:
-                problem += "; it seems to count from 1, but steps count from 0"
-            if report.is_equal:
-                raise ValueError(problem)
-            report.warnings.append(problem)
+    def _shortfall(self, steps: int, gaps: Mapping[str, _Gap]) -> str | None:
+        """Says why the dump cannot pass, however equal the values that it has."""
+        if not gaps:
+            too_long = f"the input has {steps} steps, but the dump has {self.steps}"
+            return too_long if self.steps > steps else None
+        key, gap = min(gaps.items(), key=lambda item: item[1].first)
+        problem = (
+            f"the input has {steps} steps, but the dump lacks {key} for {gap.steps}, "
+            f"first for step {gap.first}"
+        )
+        if (gap.steps, gap.first) == (1, 0) and self.steps > steps:
+            return f"{problem}; it seems to count from 1, but steps count from 0"
+        whole = [
+            key
+            for key in self._compared
+            if not key.startswith("input") and len(self._values.get(key, ())) >= steps
+        ]
+        if whole:
+            return f"{problem}; to compare less, pass --only {','.join(whole[:_MOST_ADVISED])}"
+        return problem
 
     def _doubt_the_node(self, report: Report) -> None:
         """A node is to blame only if the dump shows that all its inputs were right."""
         if (first := report.first) is None or first.place.node is None:
             return
-        shown = {self._places[k].tensor for k, steps in self._values.items() if first.step in steps}
+        shown = {self._places[k].tensor for k in report.compared if first.step in self._values[k]}
         computed = {place.tensor for place in self._places.values() if place.node is not None}
         if not computed.difference(shown).intersection(self._graph.nodes[first.place.node].inputs):
             return
-        if any(key.startswith("tensor") for key in self._values):
+        if any(key.startswith("tensor") for key in report.compared):
             report.hints.append(
                 "the dump lacks that node's inputs, so an earlier one may be to blame"
             )

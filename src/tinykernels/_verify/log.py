@@ -18,6 +18,8 @@ KEY = r"(?:input|output|tensor)_\d+"
 Steps = dict[int, Array]
 
 _HEAD = re.compile(rf"tk\s++(\d{{1,20}}+)[\s:,]++({KEY})\b[ \t]*+[:=]?", re.I)
+# The letters before it may be hex digits of the line above, but "gtk 3" is no line of ours.
+_ANY_HEAD = re.compile(r"(?<![g-z_])tk\s++\d{1,20}+[\s:,]++(\S{1,40})", re.I)
 # Colours and cursor movements, also as monitors show them that lack the escape character.
 _ESCAPE = re.compile(
     rb"(?:\x1b|\^\[|\xe2\x90\x9b)(?:\[[0-?]*+[ -/]*+[@-~]|\][^\a\x1b\n]*+\a?|[ -/]*+[0-~])"
@@ -77,6 +79,10 @@ def _keyed_lines(lines: Iterable[str]) -> dict[str, dict[int, _Printed]]:
     printed: dict[str, dict[int, _Printed]] = defaultdict(dict)
     for number, line in enumerate(lines, 1):
         parts = _HEAD.split(line)
+        if stray := next(filter(None, map(_ANY_HEAD.search, parts[::3])), None):
+            raise ValueError(
+                f"line {number} has the key {stray[1]!r}; expected input_N, output_N or tensor_N"
+            )
         for step, key, values in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
             entry = printed[key.lower()].setdefault(int(step), _Printed(number, []))
             entry.texts.append(values.translate(_SEPARATORS))

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from .._feeds.folders import some_of
 from .._graph import BOOL, Array, Tensor
 from .trace import Place
 
 _ENOUGH_VARIETY = 4  # distinct values of an output
+_MOST_KEYS = 8
 
 
 @dataclass
@@ -88,6 +90,7 @@ class Report:
     """One stream's comparison."""
 
     other: str
+    compared: list[str]  # the keys
     tolerance: float = 0
     steps: int = 0
     differing_steps: int = 0
@@ -111,13 +114,13 @@ class Report:
     def lines(self) -> list[str]:
         steps = f"{self.steps:,} step{'' if self.steps == 1 else 's'}"
         if self.first is None:
-            ignored = f", {self.ignored_values:,} unwritten values aside" * bool(
-                self.ignored_values
-            )
+            what = f"compared {some_of(self.compared, _MOST_KEYS)}"
+            if self.ignored_values:
+                what += f", {self.ignored_values:,} unwritten values aside"
             if self.tolerance:
                 largest = f"the outputs differ by at most {self.largest_difference:.3g}"
-                return [f"within {self.tolerance:g} of {self.other} in {steps}{ignored}; {largest}"]
-            return [f"equal to {self.other} in {steps}{ignored}"]
+                return [f"within {self.tolerance:g} of {self.other} in {steps} ({what}); {largest}"]
+            return [f"equal to {self.other} in {steps} ({what})"]
         lines = [f"different from {self.other} in {self.differing_steps:,} of {steps}"]
         lines += self.first.lines("first difference", self.other)
         output = self.first_output

@@ -15,7 +15,7 @@ from .._peers.child import Child, ChildError
 from .._runtime.stateful import program_of
 from .._tflite import with_outputs
 from .report import Difference, Evidence, Report, differing
-from .trace import Place, Tracer, as_tuple, each_step, fresh_copy, places
+from .trace import Place, Tracer, as_tuple, chosen_places, each_step, fresh_copy, places
 from .unwritten import Unwritten
 
 _MULTIPLY_ADDS_PER_CALL = 1 << 30  # keeps each call to the child short
@@ -40,12 +40,17 @@ def _run(block: Block) -> list[Array]:
 class Runtime:
     """Compares streams, each from fresh state. Raises ChildError, or ValueError."""
 
-    def __init__(self, model: Model, peer: str, child: Child, tolerance: float) -> None:
+    def __init__(
+        self, model: Model, peer: str, child: Child, tolerance: float, only: Sequence[str] = ()
+    ) -> None:
         peers.require(peer)
         self._model, self._peer, self._child = model, peer, child
         self._tolerance = tolerance
         self._content = content_of(model)
-        every = places(program_of(model).network.graphs[0])
+        graph = program_of(model).network.graphs[0]
+        every, self._compared = places(graph), chosen_places(graph, only)
+        if inner := [key for key in self._compared if not key.startswith("output")]:
+            raise ValueError(f"--only: against a runtime it takes outputs, found {inner[0]}")
         self._outputs = [place for key, place in every.items() if key.startswith("output")]
         self._inner = [place for key, place in every.items() if key.startswith("tensor")]
         macs = sum(step.macs for step in program_of(model).plan.steps)
@@ -53,14 +58,16 @@ class Runtime:
 
     def compare(self, stream: Iterable[Block]) -> Report:
         """`stream` is read once more if the outputs differ."""
-        report, evidence = Report(peers.TITLES[self._peer], self._tolerance), Evidence()
+        report = Report(peers.TITLES[self._peer], list(self._compared), self._tolerance)
+        evidence, wanted = Evidence(), set(self._compared.values())
         model = fresh_copy(self._model)
         tracer = Tracer(self._model) if Unwritten(program_of(model).network).is_possible else None
         for block in self._blocks(self._content, stream, self._outputs):
             ours = as_tuple(model.run(*block))  # first, since only we stop an endless WHILE
             theirs = self._answers(block, self._outputs)
             masks = self._masks(tracer, block) if tracer else [None] * len(ours)
-            columns = list(zip(self._outputs, ours, theirs, masks, strict=True))
+            every = zip(self._outputs, ours, theirs, masks, strict=True)
+            columns = [column for column in every if column[0] in wanted]
             is_wrong = np.zeros(len(block[0]), bool)
             for place, our, their, mask in columns:
                 wrong = differing(our, their, self._tolerance)

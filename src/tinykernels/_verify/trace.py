@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +47,20 @@ def places(graph: Graph) -> dict[str, Place]:
 
     inner = {f"tensor_{place.position}": place for place in computed.values()}
     return ports("input", graph.inputs) | inner | ports("output", graph.outputs)
+
+
+def chosen_places(graph: Graph, only: Sequence[str]) -> dict[str, Place]:
+    """Returns the places that `only` names or, if it is empty, those of all outputs."""
+    every = places(graph)
+    if unknown := [key for key in only if key not in every]:
+        outputs = ", ".join(key for key in every if key.startswith("output"))
+        raise ValueError(
+            f"--only: the model has no {unknown[0]!r}; expected {outputs}, or tensor_N"
+        )
+    if only and all(key.startswith("input") for key in only):
+        raise ValueError("--only: inputs alone show nothing of the model; name an output or tensor")
+    keys = only or [key for key in every if key.startswith("output")]
+    return {key: place for key, place in every.items() if key in keys}
 
 
 def as_tuple(result: Any) -> tuple[Array, ...]:
