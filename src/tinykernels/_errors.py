@@ -29,3 +29,25 @@ class Refusal(Exception):
 
     def for_kernel(self) -> TypeError | ValueError:
         return (TypeError if self.wrong_type else ValueError)(self.reason)
+
+
+class PastLimit(Refusal):
+    """The graph asks for more than tinykernels allows. That says nothing about TFLM."""
+
+
+class InternalError(Refusal):
+    """An op function raised an exception that it did not foresee. That says nothing about TFLM."""
+
+    def __init__(self, cause: Exception) -> None:
+        super().__init__(
+            f"internal error in tinykernels ({type(cause).__name__}: {cause}). "
+            "Unless the node is malformed, please report this"
+        )
+
+
+class OtherScheme(Refusal):
+    """A node is quantized by a scheme that TFLM ignores."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"{reason}, which is not supported")
+        self.advice = "Quantize with one scale for each tensor, or for each channel of the weights"

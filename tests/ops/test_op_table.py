@@ -33,7 +33,7 @@ def test_every_op_has_a_case_and_the_page_is_current(ours):
 
 
 def test_the_wheel_has_no_builtin_that_we_lack(ours):
-    for op in sorted(set(schema.numbers("BuiltinOperator")) - ours - {"CUSTOM"}):
+    for op in sorted(set(schema.ENUMS["BuiltinOperator"]) - ours - {"CUSTOM"}):
         with pytest.raises(oracle.Refused, match="Didn't find op for builtin"):
             oracle.run(node(op, tensor(1, i8), tensor(1, i8)), [])
 

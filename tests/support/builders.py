@@ -58,7 +58,7 @@ def _listed(items):
 
 def node(op, inputs, outputs, /, **options):
     """A builtin if the schema has `op`, else a custom op. A lone tensor needs no list."""
-    is_custom = op not in schema.numbers("BuiltinOperator")
+    is_custom = op not in schema.ENUMS["BuiltinOperator"]
     return Node(op, _listed(inputs), _listed(outputs), options, is_custom)
 
 

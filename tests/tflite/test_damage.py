@@ -6,7 +6,6 @@ import struct
 
 import numpy as np
 import pytest
-import tflite
 
 from support import (
     Rng,
@@ -63,7 +62,9 @@ def test_old_op_codes():
 
 
 def test_options_of_another_op_read_as_empty():
-    data = with_fields("Operator", builtin_options_type=tflite.BuiltinOptions.AddOptions)
+    data = with_fields(
+        "Operator", builtin_options_type=schema.ENUMS["BuiltinOptions"]["AddOptions"]
+    )
     assert first_node(data).options == {}
 
 

@@ -1,11 +1,10 @@
-"""The writer against the `tflite` bindings, TFLM and LiteRT, and the reader against the writer."""
+"""The writer against LiteRT's bindings and both runtimes, and the reader against the writer."""
 
 import re
 from dataclasses import fields, is_dataclass
 
 import numpy as np
 import pytest
-import tflite
 from flatbuffers import flexbuffers, number_types
 
 from support import (
@@ -114,16 +113,22 @@ def camel(name):
     return "".join(word.capitalize() for word in name.split("_"))
 
 
+def bindings():
+    return pytest.importorskip("ai_edge_litert.schema_py_generated")
+
+
 def options_by_bindings(operator):
     """An operator's options, as the bindings read them, under their CamelCase names."""
     union = "BuiltinOptions2" if operator.BuiltinOptions2Type() else "BuiltinOptions"
     tag, stored = getattr(operator, union + "Type")(), getattr(operator, union)()
     if not tag or stored is None:
         return {}
-    name = next(name for name, number in vars(getattr(tflite, union)).items() if number == tag)
-    table, options = getattr(tflite, name)(), {}
+    name = next(name for name, number in vars(getattr(bindings(), union)).items() if number == tag)
+    table, options = getattr(bindings(), name)(), {}
     table.Init(stored.Bytes, stored.Pos)
     for field in dir(table):
+        if field == "QuantSpec" and table.QuantSpecIsNone():
+            continue
         if hasattr(table, field + "Length"):
             options[field] = listed(table, field)
         elif not re.search(r"^(_|Init$|GetRootAs)|(AsNumpy|Length|IsNone|HasIdentifier)$", field):
@@ -142,14 +147,14 @@ def test_every_options_table_belongs_to_an_op_and_survives():
             return [1, 0]
         return {"Bool": not field.default, "Float32": 0.5, schema.REFERENCE: "a"}.get(field.kind, 3)
 
-    unclaimed = {*schema.numbers("BuiltinOptions"), *schema.numbers("BuiltinOptions2")}
-    for op in schema.numbers("BuiltinOperator"):
+    unclaimed = {*schema.ENUMS["BuiltinOptions"], *schema.ENUMS["BuiltinOptions2"]}
+    for op in schema.ENUMS["BuiltinOperator"]:
         if table := schema.options_table(op):
             unclaimed.discard(table.name)
             options = {name: sample(field) for name, field in schema.fields(table.name).items()}
             data = write(one_op(op, [], [], **options))
             assert read(data).graphs[0].nodes[0].options == options
-            stored = options_by_bindings(tflite.Model.GetRootAs(data).Subgraphs(0).Operators(0))
+            stored = options_by_bindings(bindings().Model.GetRootAs(data).Subgraphs(0).Operators(0))
             assert stored == {camel(name): value for name, value in options.items()}
     assert unclaimed == {"NONE"}
 
@@ -195,7 +200,7 @@ def test_reader_agrees_with_the_bindings_on_the_corpus(corpus):
     assert paths
     for path in paths:
         data = path.read_bytes()
-        model = tflite.Model.GetRootAs(data)
+        model = bindings().Model.GetRootAs(data)
         for ours, theirs in zip(read(data).graphs, listed(model, "Subgraphs"), strict=True):
             index = {None: -1} | {each: k for k, each in enumerate(ours.tensors)}
             for pair in zip(ours.tensors, listed(theirs, "Tensors"), strict=True):
@@ -211,7 +216,7 @@ def test_reader_agrees_with_the_bindings_on_the_corpus(corpus):
 def assert_same_tensor(ours, theirs, model):
     assert ours.name == (theirs.Name() or b"").decode()
     assert list(ours.shape) == listed(theirs, "Shape")
-    assert getattr(tflite.TensorType, ours.type_name.upper()) == theirs.Type()
+    assert getattr(bindings().TensorType, ours.type_name.upper()) == theirs.Type()
     assert ours.is_variable == theirs.IsVariable()
     quantization, buffer = theirs.Quantization(), model.Buffers(theirs.Buffer())
     if quantization and quantization.ScaleLength() and quantization.ZeroPointLength():
@@ -236,5 +241,7 @@ def assert_same_op(ours, theirs, model):
     else:
         # BuiltinCode() prefers the deprecated code even where it is missing; TFLM takes the larger.
         newer = code._tab.GetSlot(10, 0, number_types.Int32Flags)
-        assert getattr(tflite.BuiltinOperator, ours.op) == max(newer, code.DeprecatedBuiltinCode())
+        assert getattr(bindings().BuiltinOperator, ours.op) == max(
+            newer, code.DeprecatedBuiltinCode()
+        )
         assert {camel(k): v for k, v in ours.options.items()} == options_by_bindings(theirs)

@@ -110,8 +110,6 @@ class Target:
 
         def fill(folder: Path) -> None:
             self.pip_install(folder, *wanted)
-            if not self.libraries_from_pypi:
-                self.pip_install(folder, "--no-deps", "tflite")
 
         return cached(f"packages-{self.debian}", (wanted, self.python_version), fill)
 

@@ -77,6 +77,9 @@ class Tensor:
     storage: str = ""
     signature_name: str = ""  # of an input or output, in the first signature of its graph
     sparsity: Sparsity | None = None
+    # The schema's name for a quantization that `quantization` cannot describe, such as
+    # "BlockwiseQuantization". No op takes such a tensor.
+    scheme: str = ""
 
     @property
     def size(self) -> int:
@@ -85,6 +88,10 @@ class Tensor:
     @property
     def nbytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
 
     @property
     def rank(self) -> int:

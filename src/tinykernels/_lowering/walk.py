@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from .._errors import Refusal
+from .._errors import InternalError, OtherScheme, Refusal
 from .._graph import Node
 from .._program import allowance
 from .._program.builder import SKIP_ROW, Origin, Step
@@ -33,6 +33,8 @@ def lower(scope: Scope, index: int, node: Node, then: Callable[[int], None] | No
 def _advice(scope: Scope, node: Node, refusal: Refusal) -> str:
     """For the usual ways in which a converted model is not fit for TFLM."""
     job = scope.job
+    if isinstance(refusal, InternalError | OtherScheme):
+        return refusal.advice
     if job.target.is_litert or (job.infer_shapes and not refusal.wrong_type):
         return ""
     return job.analysis(Remedies).for_refusal(scope.index, node, refusal) or ""
@@ -42,11 +44,14 @@ def _prepare(scope: Scope, index: int, node: Node) -> Op:
     function, op = function_for(node, scope.job.target), Op(scope, index, node, _call)
     assert function is not None
     scope.builder.allowance.spend(_cost(scope, node))
+    _refuse_other_schemes(node)
     start = len(scope.builder.code)
     try:
         function(op)
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        raise Refusal(f"its tensors or options are malformed ({error})") from error
+    except (Refusal, MemoryError):
+        raise
+    except Exception as error:
+        raise InternalError(error) from error
     if len(op.results) != len(node.outputs):
         raise Refusal(f"expected {len(op.results)} outputs, found {len(node.outputs)}")
     if _is_foldable(scope, node, start):
@@ -57,6 +62,15 @@ def _prepare(scope: Scope, index: int, node: Node) -> Op:
             raise Refusal(f"it would write to the constant {tensor}")
         scope.bind(tensor, value)
     return op
+
+
+def _refuse_other_schemes(node: Node) -> None:
+    """An op would take the plain scales, and so give values that the model does not mean."""
+    for tensor in (*node.inputs, *node.outputs):
+        if tensor is not None and tensor.scheme:
+            raise OtherScheme(f"{tensor} has {tensor.scheme}")
+    if node.options.get("quant_spec") and not node.is_custom:
+        raise OtherScheme("its option quant_spec gives it a quantization of its own")
 
 
 def _cost(scope: Scope, node: Node) -> int:

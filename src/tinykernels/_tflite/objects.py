@@ -1,68 +1,125 @@
-"""A read-only form of flatbuffers' object API (`ModelT`), which the `tflite` bindings lack."""
+"""Reading classes in the style of flatbuffers' generated ones, made from the schema's facts.
+
+Each table `X` gets a class with `GetRootAs` and an accessor for each field, and a class `XT`
+whose `InitFromObj` copies the fields into attributes.
+"""
 
 from __future__ import annotations
 
-import importlib
-import re
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partialmethod
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
+
+import flatbuffers
+from flatbuffers import number_types
 
 from . import schema
-
-# The enum that says which table a union field holds.
-_UNIONS = {
-    "builtin_options": "BuiltinOptions",
-    "builtin_options2": "BuiltinOptions2",
-    "details": "QuantizationDetails",
-    "array_segments": "SparseIndexVector",
-    "array_indices": "SparseIndexVector",
-}
+from .schema import Field
 
 
 @cache
 def object_schema() -> ModuleType:
-    """The bindings' enums and tables, and for each table `X` a class `XT` with `InitFromObj`."""
-    schema = ModuleType("schema_fb")
-    for name, member in vars(importlib.import_module("tflite")).items():
-        if isinstance(member, type):
-            setattr(schema, name, member)
-            if hasattr(member, "GetRootAs"):
-                setattr(schema, f"{name}T", type(f"{name}T", (_Object,), {}))
-    return schema
+    module = ModuleType("schema_fb")
+    for name, members in schema.ENUMS.items():
+        setattr(module, name, type(name, (), members))
+    for name in schema.TABLES:
+        setattr(module, name, type(name, (_Table,), _accessors(name)))
+        setattr(module, f"{name}T", type(f"{name}T", (_Object,), {}))
+    return module
+
+
+def _capitalized(field: str) -> str:
+    return "".join(word.capitalize() for word in field.split("_"))
+
+
+def _accessors(table: str) -> dict[str, Any]:
+    found: dict[str, Any] = {f"GetRootAs{table}": vars(_Table)["GetRootAs"]}
+    for name, field in schema.fields(table).items():
+        methods: dict[str, Callable[..., Any]] = {"": _Table._read}
+        if field.target.startswith("["):
+            methods |= {"Length": _Table._length, "IsNone": _Table._is_none}
+        if field.element is not None:
+            methods["AsNumpy"] = _Table._array
+        found |= {_capitalized(name) + end: partialmethod(m, field) for end, m in methods.items()}
+    return found
+
+
+def _flags(kind: str) -> Any:
+    return getattr(number_types, f"{kind[0].upper()}{kind[1:]}Flags")
+
+
+class _Table:
+    @classmethod
+    def GetRootAs(cls, buf: Any, offset: int = 0) -> Self:
+        root = cls()
+        root.Init(buf, flatbuffers.Table(buf, 0).Indirect(offset))
+        return root
+
+    def Init(self, buf: Any, pos: int) -> None:
+        self._tab = flatbuffers.Table(buf, pos)
+
+    def _offset(self, field: Field) -> int:
+        return int(self._tab.Offset(4 + 2 * field.slot))
+
+    def _is_none(self, field: Field) -> bool:
+        return not self._offset(field)
+
+    def _length(self, field: Field) -> int:
+        return 0 if self._is_none(field) else int(self._tab.VectorLen(self._offset(field)))
+
+    def _array(self, field: Field) -> Any:
+        offset = self._offset(field)
+        return offset and self._tab.GetVectorAsNumpy(_flags(field.target[1:-1]), offset)
+
+    def _read(self, field: Field, index: int = 0) -> Any:
+        table, offset, target = self._tab, self._offset(field), field.target.strip("[]")
+        if not offset:
+            return field.default if field.element is not None or not target else None
+        if not target:
+            return table.Get(_flags(field.kind), table.Pos + offset)
+        if field.element is not None:
+            return table.Get(_flags(target), table.Vector(offset) + index * field.element.itemsize)
+        link = table.Pos + offset if target == field.target else table.Vector(offset) + 4 * index
+        if target == "string":
+            return table.String(link)
+        if target in schema.ENUMS:  # a union, whose member only the caller knows
+            return flatbuffers.Table(table.Bytes, table.Indirect(link))
+        return _opened(target, table.Bytes, table.Indirect(link))
+
+
+def _opened(name: str, buf: Any, pos: int) -> Any:
+    table = getattr(object_schema(), name)()
+    table.Init(buf, pos)
+    return table
 
 
 class _Object:
     @classmethod
-    def InitFromObj(cls, table: Any) -> _Object:
+    def InitFromObj(cls, table: _Table) -> Self:
         unpacked = cls()
-        for field in schema.fields(type(table).__name__):
-            camel_case = re.sub(r"_(.)", lambda match: match[1].upper(), field)
-            setattr(
-                unpacked, camel_case, _field(table, field, camel_case[0].upper() + camel_case[1:])
-            )
+        for name in schema.fields(type(table).__name__):
+            setattr(unpacked, name[0] + _capitalized(name)[1:], _unpacked_field(table, name))
         return unpacked
 
 
-def _field(table: Any, field: str, accessor: str) -> Any:
-    read = getattr(table, accessor)
-    if hasattr(table, f"{accessor}IsNone"):
-        if getattr(table, f"{accessor}IsNone")():
-            return None
-        if hasattr(table, f"{accessor}AsNumpy"):
-            return getattr(table, f"{accessor}AsNumpy")()
-        return [_unpack(read(index)) for index in range(getattr(table, f"{accessor}Length")())]
-    if field not in _UNIONS:
-        return _unpack(read())
-    name = schema.names(_UNIONS[field]).get(getattr(table, f"{accessor}Type")(), "NONE")
-    if name == "NONE" or (raw := read()) is None:
+def _unpacked_field(table: _Table, name: str) -> Any:
+    fields = schema.fields(type(table).__name__)
+    field = fields[name]
+    if field.target and table._is_none(field):
         return None
-    member = getattr(object_schema(), name)()
-    member.Init(raw.Bytes, raw.Pos)
-    return _unpack(member)
+    if field.element is not None:
+        return table._array(field)
+    if field.target.startswith("["):
+        return [_unpacked(table._read(field, index)) for index in range(table._length(field))]
+    if field.target not in schema.ENUMS:
+        return _unpacked(table._read(field))
+    member = schema.names(field.target).get(table._read(fields[f"{name}_type"]), "NONE")
+    raw = table._read(field)
+    return None if member == "NONE" else _unpacked(_opened(member, raw.Bytes, raw.Pos))
 
 
-def _unpack(value: Any) -> Any:
-    if not hasattr(value, "GetRootAs"):
+def _unpacked(value: Any) -> Any:
+    if not isinstance(value, _Table):
         return value
     return getattr(object_schema(), f"{type(value).__name__}T").InitFromObj(value)

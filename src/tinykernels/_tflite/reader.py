@@ -150,7 +150,7 @@ class _Reader:
             if tensor in written:
                 tensor.data, tensor.storage = None, ""
             elif tensor.data is None and not tensor.is_variable:
-                is_external = file.table("NewerTensor", position)["external_buffer"]
+                is_external = file.table("Tensor", position)["external_buffer"]
                 tensor.storage = "external" if is_external else tensor.storage
         return Graph(nodes, inputs, outputs, tensors, file.string(table["name"]))
 
@@ -173,7 +173,10 @@ class _Reader:
                 raise ModelError(f"its shape {list(shape)} needs over {MAX_MEMORY_BYTES} bytes")
             tensor = Tensor(shape, dtype, name=name, special_type=special_type)
             if table["quantization"]:
-                tensor.quantization = self._quantization(table["quantization"])
+                parameters = file.table("QuantizationParameters", table["quantization"])
+                tensor.quantization = self._quantization(parameters)
+                if code := parameters["details_type"]:
+                    tensor.scheme = schema.names("QuantizationDetails").get(code, f"details {code}")
             if table["shape_signature"]:
                 tensor.shape_signature = file.shape(table["shape_signature"]) or None
             if table["is_variable"]:  # TFLM ignores a variable's buffer
@@ -186,13 +189,15 @@ class _Reader:
                 if table["sparsity"]:
                     with contextlib.suppress(ModelError):  # TFLM never reads it
                         tensor.sparsity = self._sparsity(tensor, table)
+                # Blocks may fill the whole buffer, in another order than the dense one.
+                if tensor.sparsity and tensor.sparsity.levels and tensor.size:
+                    tensor.data, tensor.storage = None, "sparse"
         except ModelError as error:
             label = f"tensor {index} ({name[:200]!r})" if name else f"tensor {index}"
             raise ModelError(f"{label}: {error}") from None
         return tensor
 
-    def _quantization(self, position: int) -> Quantization | None:
-        table = self._file.table("QuantizationParameters", position)
+    def _quantization(self, table: Table) -> Quantization | None:
         if not (table["scale"] and table["zero_point"]):
             return None
         scales = self._file.array(table["scale"], _SCALE)
@@ -284,10 +289,12 @@ class _Reader:
             return {}
         options = self._file.table(expected.name, node[expected.union])
         for name, field in schema.fields(expected.name).items():
-            if field.element is not None:
-                options[name] = self._file.numbers(options[name], field.element)
-            elif field.kind == schema.REFERENCE:
+            if field.target == "string":
                 options[name] = self._file.string(options[name])
+            elif name == "quant_spec" and not options[name]:
+                del options[name]  # so that writing the node again gives it none either
+            elif field.target and field.element is not None:
+                options[name] = self._file.numbers(options[name], field.element)
         return options
 
     def _signature(self, table: Table) -> Signature:

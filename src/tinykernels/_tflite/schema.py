@@ -1,17 +1,14 @@
-"""Facts about the schema, asked of the generated `tflite` bindings on first use.
+"""The facts of the .tflite schema: its enums, and the layout of its tables.
 
-The bindings are too slow to read models with and check no bounds, but they know every table's
-layout. We call their functions once on stand-ins that note what they are asked to do.
+They stand in schema.json, which tools/write_schema.py writes from LiteRT's bindings.
 """
 
 from __future__ import annotations
 
-import importlib
+import json
 import re
-import sys
 from functools import cache, lru_cache
-from importlib.machinery import PathFinder
-from types import ModuleType, SimpleNamespace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +25,9 @@ _NUMPY_TYPES = {
     *("bool", "float16", "float32", "float64", "complex64", "complex128"),
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 }
-_SNAKE_CASE = {code: f"_{chr(code).lower()}" for code in range(ord("A"), ord("Z") + 1)}
+_FACTS = json.loads(Path(__file__).with_name("schema.json").read_bytes())
+ENUMS: dict[str, dict[str, int]] = _FACTS["enums"]
+TABLES: dict[str, dict[str, list[Any]]] = _FACTS["tables"]
 
 # Every other op's options table is named after the op.
 _SHARED_OPTIONS = {
@@ -46,22 +45,23 @@ class Field(NamedTuple):
     slot: int
     kind: str  # as flatbuffers names it: "Int8", "Float32", "Bool", ... or REFERENCE
     default: Any
-    element: DType | None  # of a vector of numbers
+    target: str = ""  # of a reference: "string", a table, a union, or "[element]" for a vector
+
+    @property
+    def element(self) -> DType | None:
+        """The type of the numbers, if the field is a vector of numbers."""
+        name = self.target.strip("[]")
+        return np.dtype(name).newbyteorder("<") if name in _NUMPY_TYPES else None
 
 
-# What the bindings lack: newer types and fields, and the tables inside COMPRESSION_METADATA.
-_NEWER_TYPES = {19: "INT2", 20: "UINT4", 21: "FLOAT8_E4M3FN", 22: "FLOAT8_E5M2"}
-_OTHER_TABLES = {
-    "NewerTensor": {"external_buffer": Field(10, "Uint32", 0, None)},
-    "Compression": {
-        "schema_version": Field(0, "Uint32", 1, None),
-        "subgraphs": Field(1, REFERENCE, 0, None),
-    },
-    "CompressedSubgraph": {"lut_tensors": Field(0, REFERENCE, 0, None)},
+# The metadata COMPRESSION_METADATA has a schema of its own, which is TFLM's and not LiteRT's.
+_COMPRESSION_TABLES: dict[str, dict[str, list[Any]]] = {
+    "Compression": {"schema_version": [0, "Uint32", 1], "subgraphs": [1, REFERENCE, 0]},
+    "CompressedSubgraph": {"lut_tensors": [0, REFERENCE, 0]},
     "LutTensor": {
-        "tensor": Field(0, "Int32", 0, None),
-        "value_buffer": Field(1, "Uint32", 0, None),
-        "index_bitwidth": Field(2, "Uint8", 0, None),
+        "tensor": [0, "Int32", 0],
+        "value_buffer": [1, "Uint32", 0],
+        "index_bitwidth": [2, "Uint8", 0],
     },
 }
 
@@ -72,79 +72,17 @@ class OptionsTable(NamedTuple):
     tag: int  # the value of the field `union + "_type"`
 
 
-class _SlotRecorder:
-    """Stands in for a flatbuffers.Builder."""
-
-    noted: tuple[int, str, Any]
-
-    def __getattr__(self, method: str) -> Any:
-        def note(slot: int, _value: Any, default: Any) -> None:
-            self.noted = slot, method.removeprefix("Prepend").removesuffix("Slot"), default
-
-        return note
-
-
-@cache
-def _folders() -> list[str] | None:
-    package = PathFinder.find_spec("tflite")
-    return package.submodule_search_locations if package else None
-
-
-def _snake_case(name: str) -> str:
-    return name[0].lower() + name[1:].translate(_SNAKE_CASE)
-
-
-def _binding(name: str) -> ModuleType:
-    """One module of the bindings. Importing their package would load all two hundred."""
-    full_name = f"tflite.{name}"
-    folders = None if "tflite" in sys.modules else _folders()
-    spec = PathFinder.find_spec(full_name, folders) if folders else None
-    if spec is None or spec.loader is None:  # frozen into an application, for instance
-        return importlib.import_module(full_name)
-    spec.loader.exec_module(module := ModuleType(full_name))
-    return module
-
-
-def _element_type(table: Any, accessor: str) -> DType | None:
-    if not hasattr(table, accessor):
-        return None
-    stand_in = SimpleNamespace(Offset=lambda _: 1, GetVectorAsNumpy=lambda flags, _: flags.name)
-    name: str = getattr(table, accessor)(SimpleNamespace(_tab=stand_in))
-    return np.dtype(name).newbyteorder("<")
-
-
 @cache
 def fields(table: str) -> dict[str, Field]:
-    """A table's fields under their snake_case names."""
-    if table in _OTHER_TABLES:
-        return _OTHER_TABLES[table]
-    module = _binding(table)
-    recorder, prefix, found = _SlotRecorder(), f"{table}Add", {}
-    for function, add in vars(module).items():
-        if function.startswith(prefix):
-            name = function.removeprefix(prefix)
-            add(recorder, 0)
-            slot, kind, default = recorder.noted
-            found[_snake_case(name)] = Field(
-                slot,
-                kind,
-                bool(default) if kind == "Bool" else default,
-                _element_type(getattr(module, table), f"{name}AsNumpy"),
-            )
-    return found
-
-
-@cache
-def numbers(enum: str) -> dict[str, int]:
-    """An enum's numbers by name."""
-    members = vars(getattr(_binding(enum), enum))
-    return {name: number for name, number in members.items() if not name.startswith("_")}
+    """Returns a table's fields under their snake_case names."""
+    facts = _COMPRESSION_TABLES.get(table) or TABLES[table]
+    return {name: Field(*field) for name, field in facts.items()}
 
 
 @cache
 def names(enum: str) -> dict[int, str]:
     """An enum's names by number."""
-    return {number: name for name, number in numbers(enum).items()}
+    return {number: name for name, number in ENUMS[enum].items()}
 
 
 def builtin_name(code: int) -> str:
@@ -154,9 +92,9 @@ def builtin_name(code: int) -> str:
 def builtin_code(op: str) -> int:
     if unknown := re.fullmatch(r"BUILTIN_(\d+)", op):
         return int(unknown[1])
-    if op not in numbers("BuiltinOperator"):
+    if op not in ENUMS["BuiltinOperator"]:
         raise ValueError(f"{op!r} is not a builtin op")
-    return numbers("BuiltinOperator")[op]
+    return ENUMS["BuiltinOperator"][op]
 
 
 @cache
@@ -166,7 +104,7 @@ def _options_tables() -> dict[str, OptionsTable]:
         ("BuiltinOptions", "builtin_options"),
         ("BuiltinOptions2", "builtin_options2"),
     ):
-        for name, tag in numbers(enum).items():
+        for name, tag in ENUMS[enum].items():
             for op in (name.removesuffix("Options"), *_SHARED_OPTIONS.get(name, "").split()):
                 tables[op.replace("_", "").upper()] = OptionsTable(name, union, tag)
     return tables
@@ -181,7 +119,7 @@ def options_table(op: str) -> OptionsTable | None:
 @cache
 def tensor_type(code: int) -> tuple[DType, str | None]:
     """The `dtype` and `special_type` of a Tensor."""
-    name = (_NEWER_TYPES | names("TensorType")).get(code, f"type_{code}").lower()
+    name = names("TensorType").get(code, f"type_{code}").lower()
     if name in _NUMPY_TYPES:
         return np.dtype(name), None
     return INT8 if name == "int4" else OPAQUE, name
@@ -190,7 +128,7 @@ def tensor_type(code: int) -> tuple[DType, str | None]:
 def tensor_type_code(type_name: str) -> int:
     if unknown := re.fullmatch(r"type_(-?\d+)", type_name):
         return int(unknown[1])
-    codes = {name: code for code, name in _NEWER_TYPES.items()} | numbers("TensorType")
+    codes = ENUMS["TensorType"]
     if type_name.upper() not in codes:
         raise ValueError(f"a .tflite file cannot hold tensors of type {type_name}")
     return codes[type_name.upper()]
