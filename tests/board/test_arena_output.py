@@ -25,7 +25,7 @@ def test_the_parts_and_the_peak(tmp_path):
 @pytest.mark.parametrize("board", ["esp32-s3", "cortex-m4"])
 def test_it_says_which_figures_no_chip_confirmed(tmp_path, board):
     path = save_model(tmp_path / "m.tflite", convolution(Rng("convolution-24")))
-    text = command("check", path, "--board", board).output
+    text = command("check", path, "--board", board, status=int(board == "esp32-s3")).output
     assert "\nscratch " in text
     assert ("from ESP-NN's source" in text) == (board == "esp32-s3")
 

@@ -28,8 +28,10 @@ from support import (
     variable,
 )
 from support.builders import altered
+from support.command import command, command_json, save_model
 from tinykernels._board.survey import survey
 from tinykernels._graph import OPAQUE, Network, Signature, Tensor
+from tinykernels._lowering.registry import FUNCTIONS
 from tinykernels._tflite import read
 
 WINDOW = {"padding": VALID, "stride_h": 1, "stride_w": 1}
@@ -333,6 +335,32 @@ def test_the_parity_cases_load_and_run(family):
     """The wheel runs them all. Some show its quirks, and so compute nonsense."""
     for group in registry.groups(family):
         model = group.function(registry.Rng(f"{group.name}/0"), **group.variant).model
-        problems, loads = survey(read(to_bytes(model)))
+        problems, loads, _ = survey(read(to_bytes(model)))
         assert loads, (group.name, problems)
         assert not [p for p in problems if "Invoke fails" in p.message], group.name
+
+
+@pytest.mark.parametrize("error", [TypeError, KeyError, AttributeError, AssertionError])
+def test_our_own_bug_is_no_verdict(error, monkeypatch, tmp_path):
+    def broken(op):
+        raise error("a slip")
+
+    model = save_model(tmp_path / "m.tflite", unary("NEG"))
+    command("check", model)
+    monkeypatch.setitem(FUNCTIONS, ("NEG", False), broken)
+    for arguments in ["check"], ["export", "-o", tmp_path / "m.cc"]:
+        said = " ".join(command(*arguments, model, status=2).output.split())
+        assert f"internal error in tinykernels ({error.__name__}" in said
+        assert "TFLM" not in said
+
+
+def test_run_gives_the_devices_nonsense_and_says_so(tmp_path):
+    x, y = tensor(3, f32), tensor(3, f32)
+    ignored = node("ADD", [x, x], y, fused_activation_function=TANH)
+    np.save(tmp_path / "x.npy", f32([1, 2, 3]))
+    arguments = "run", save_model(tmp_path / "m.tflite", ignored), tmp_path / "x.npy"
+    assert command_json(*arguments)["files"][0]["outputs"] == [[[2, 4, 6]]]
+    said = " ".join(command(*arguments).output.split())
+    assert "ignores the fused activation. These results are the device's bits" in said
+    sound = save_model(tmp_path / "m.tflite", node("ADD", [x, x], y))
+    assert "nonsense" not in command("run", sound, tmp_path / "x.npy").output

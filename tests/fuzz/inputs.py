@@ -97,7 +97,7 @@ def truth_table(rng):
     def read(path):
         for number in range(3):
             path.with_name(f"{number}.bin").touch()
-        data = from_table(path.parent, path, rng.choice([None, "abc"]), 3, [])
+        data = from_table(path.parent, path, None, rng.choice([None, "abc"]), 3, [], None)
         if not (len(data.files) == len(data.classes) > 0 and set(data.classes) <= {0, 1, 2}):
             raise Finding(f"the table was read as {data}")
 

@@ -14,7 +14,7 @@ LIMITS = Limits(
 )
 REFUSED = object()
 
-_CATCH_ALL = "tensors or options are malformed"
+_CATCH_ALL = "internal error in tinykernels"
 
 
 class _Notes:

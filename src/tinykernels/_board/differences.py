@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .._graph import FLOAT32, INT8, INT16, INT32, DType, Network, Node, Tensor
+from .arena import esp_nn
 from .arena.cmsis_nn import runs_as_convolution, runs_as_one_row, runs_reversed
 from .arena.structs import aligned
 from .boards import Board
 from .geometry import Convolution, dimension, operand, result, scale_count
-from .problems import Problem
+from .problems import Problem, Severity
 
 _ACTIVATION_RANGES = {1: (0.0, float("inf")), 2: (-1.0, 1.0), 3: (0.0, 6.0)}
 _LSTM_PARAMETERS = (*range(1, 9), *range(12, 16))
@@ -22,6 +23,8 @@ _USE_INT8 = "Quantize to int8"
 _SYMMETRIC = "Quantize symmetrically, as TensorFlow's own converter does"
 _PER_TENSOR = "Set converter._experimental_disable_per_channel_quantization_for_dense_layers = True"
 _UNGROUPED = "Use groups=1, or a DepthwiseConv2D"
+_UPDATE_ESP_NN = "Update ESP-NN to a version with the fix for its"
+_PAD_FIRST = "pad with ZeroPadding2D, and give the layer padding='valid'"
 
 
 class _Rule(NamedTuple):
@@ -30,6 +33,8 @@ class _Rule(NamedTuple):
     says: str  # after the library's name
     remedy: str | None = None
     vectors: str | None = None  # the only instructions with which it holds
+    # A warning is for rounding, or for what matters only to some ways of using the model.
+    severity: Severity = "error"
 
 
 def _reference_for(op: str) -> str:
@@ -105,8 +110,8 @@ def _misplaces_row_end(node: Node) -> bool:
     return (behind - 1) % columns.stride != 0 or (behind > columns.pad and end_windows < behind)
 
 
-def _misplaces_rows(node: Node) -> bool:
-    """arm_transpose_conv_s8 empties a rolling buffer of sums by whole strides."""
+def _is_irregular_transpose(node: Node) -> bool:
+    """arm_transpose_conv_s8 sums into a rolling buffer, whose size fits the usual shapes only."""
     conv = Convolution.of(node)
     if not _is(INT8, node) or runs_reversed(conv):
         return False
@@ -115,7 +120,56 @@ def _misplaces_rows(node: Node) -> bool:
     is_regular = rows.size * rows.stride <= rows.pad + rows.outputs <= height
     overflows = columns.stride > max(columns.taps, rows.stride)  # the buffer goes by the wrong one
     is_wide_enough = columns.pad + columns.outputs <= width
-    return bool(rows.pad % rows.stride) or overflows or not (is_regular and is_wide_enough)
+    return overflows or not (is_regular and is_wide_enough)
+
+
+def _misplaces_rows(node: Node) -> bool:
+    """arm_transpose_conv_s8 empties its rolling buffer by whole strides."""
+    conv = Convolution.of(node)
+    is_affected = _is(INT8, node) and not runs_reversed(conv) and conv.rows.pad % conv.rows.stride
+    return bool(is_affected) and not _is_irregular_transpose(node)
+
+
+def _on_esp_nn(rule: Callable[[Convolution], bool]) -> Callable[[Node], bool]:
+    """ESP-NN leaves dilated and int4 convolutions, and other types, to the reference kernels."""
+
+    def applies(node: Node) -> bool:
+        conv = Convolution.of(node)
+        return _is(INT8, node) and not (_is_int4(node) or conv.is_dilated) and rule(conv)
+
+    return applies
+
+
+def _drops_last_padding(conv: Convolution) -> bool:
+    """The S3 pads both ends of an axis alike, though "same" may need one more cell behind."""
+    rows, columns = conv.rows, conv.columns
+    # Past a row's end lies the padding of the next row, if there is such padding and such a row.
+    finds_padding = columns.pad > 0 and rows.excess < 2 * rows.pad
+    is_short = rows.excess > 2 * rows.pad or (
+        columns.excess > 2 * columns.pad and not finds_padding
+    )
+    return conv.is_padded and is_short and not esp_nn.gathers_windows(conv)
+
+
+def _is_padded_on_one_axis(conv: Convolution) -> bool:
+    return esp_nn.is_fast_depthwise(conv) and conv.rows.pad != conv.columns.pad
+
+
+def _copies_more_than_a_strip(conv: Convolution) -> bool:
+    """Without padding in front, the S3 copies the whole image, though it asks only for a strip."""
+    return esp_nn.is_fast_depthwise(conv) and not conv.is_padded and esp_nn.asks_for_strip(conv)
+
+
+def _pads_strips_wrongly(node: Node) -> bool:
+    """The S3 fills the rows beyond a large image with the input's offset, and not with zero."""
+    is_affected = _on_esp_nn(lambda conv: esp_nn.widens_in_strips(conv) and conv.rows.excess > 0)
+    return is_affected(node) and operand(node, 0).zero_point != 0
+
+
+def _has_unaligned_rows(node: Node) -> bool:
+    """The S3's vector loads drop the low bits of an address."""
+    depth = dimension(operand(node, 1), -1)
+    return _is(INT8, node) and operand(node, 0).size > depth >= 8 and depth % 8 != 0
 
 
 def _overflows_softmax_scratch(node: Node) -> bool:
@@ -134,6 +188,7 @@ _NO_BIAS = _Rule(
     lambda node: _is(INT16, node) and _lacks_bias(node),
     "rounds a 16x8 layer without a bias differently",
     "Give the layer a bias",
+    severity="warning",
 )
 _COMPRESSED = "reads compressed operands without expanding them"
 _USE_DECODE = "Compress with a TFLM that inserts DECODE ops"
@@ -181,6 +236,7 @@ _DIFFERENCES = {
             lambda node: not _is(FLOAT32, node),
             "forgets the state of an integer LSTM at each Invoke",
             _reference_for("unidirectional_sequence_lstm"),
+            severity="warning",
         ),
         _Rule(
             "SVDF",
@@ -232,6 +288,13 @@ _DIFFERENCES = {
         _Rule(
             "TRANSPOSE_CONV",
             _misplaces_rows,
+            "misplaces rows where the padding on top is no multiple of the stride",
+            "Update CMSIS-NN to 4a8f5b5 of July 2026 or later (its pull request 233), "
+            "or use a kernel_size of the stride or one more",
+        ),
+        _Rule(
+            "TRANSPOSE_CONV",
+            _is_irregular_transpose,
             "misplaces outputs with this filter size, stride and padding",
             "Use equal strides, and a kernel_size of the stride or one more",
         ),
@@ -245,13 +308,45 @@ _DIFFERENCES = {
     "ESP-NN": [
         _Rule(
             "CONV_2D",
-            lambda node: (
-                _is(INT8, node)
-                and _is_grouped(node)
-                and not (_is_int4(node) or Convolution.of(node).is_dilated)
-            ),
-            "ignores the groups of an int8 convolution",
+            _on_esp_nn(lambda conv: conv.depth != conv.filter_depth),
+            "aborts on the groups of an int8 convolution or, built with NDEBUG, ignores the groups",
             _UNGROUPED,
+        ),
+        _Rule(
+            "CONV_2D",
+            _on_esp_nn(_drops_last_padding),
+            "gets the last row or column wrong where the padding is uneven",
+            f"{_UPDATE_ESP_NN} issue 31, or {_PAD_FIRST}",
+            vectors="S3",
+        ),
+        _Rule(
+            "DEPTHWISE_CONV_2D",
+            _on_esp_nn(_is_padded_on_one_axis),
+            "writes past its scratch buffer where a 3x3 filter is padded in front on one axis only",
+            f"{_UPDATE_ESP_NN} issue 30 (pull request 37), or {_PAD_FIRST}",
+            vectors="S3",
+        ),
+        _Rule(
+            "DEPTHWISE_CONV_2D",
+            _on_esp_nn(_copies_more_than_a_strip),
+            "writes past its scratch buffer where a 3x3 filter strides over more than 40 KiB",
+            "Use ESP-NN 1.1.2, or make the input of this layer smaller",
+            vectors="S3",
+        ),
+        _Rule(
+            "DEPTHWISE_CONV_2D",
+            _pads_strips_wrongly,
+            "pads the first and last rows with the wrong value, on an input of over 24 KiB",
+            f"Use ESP-NN 1.1.2, or {_PAD_FIRST}",
+            vectors="S3",
+        ),
+        _Rule(
+            "FULLY_CONNECTED",
+            _has_unaligned_rows,
+            "misreads rows of the input that start at no multiple of 8 bytes",
+            "Update ESP-NN to 1.2.6 or later (its issue 34), or give the input's last axis a "
+            "length that is a multiple of 8",
+            vectors="S3",
         ),
         _Rule(
             "CONV_2D DEPTHWISE_CONV_2D",
@@ -289,21 +384,23 @@ _DIFFERENCES = {
 }
 
 
+def refusals_of(network: Network, board: Board) -> Iterator[Problem]:
+    """Yields the nodes that the board's library does not load."""
+    return _problems(network, _by_op(_REFUSALS, board), f"{board.library} refuses it:")
+
+
 def differences(network: Network, board: Board) -> Iterator[Problem]:
-    """An error is a node that the library refuses to load. All others are warnings."""
-    refusals, others = (_by_op(table, board) for table in (_REFUSALS, _DIFFERENCES))
+    """Yields the nodes that the board's library loads, and then computes otherwise."""
+    return _problems(network, _by_op(_DIFFERENCES, board), board.library)
+
+
+def _problems(network: Network, rules: dict[str, list[_Rule]], subject: str) -> Iterator[Problem]:
     for number, graph in enumerate(network.graphs):
         for index, node in enumerate(graph.nodes):
-            if node.is_custom:
-                continue
-            if refusal := next((r for r in refusals.get(node.op, ()) if r.applies(node)), None):
-                message = f"{board.library} refuses it: {refusal.says}"
-                yield Problem("error", number, index, node.op, message, refusal.remedy)
-                continue
-            for rule in others.get(node.op, ()):
+            for rule in () if node.is_custom else rules.get(node.op, ()):
                 if rule.applies(node):
-                    message = f"{board.library} {rule.says}"
-                    yield Problem("warning", number, index, node.op, message, rule.remedy)
+                    message = f"{subject} {rule.says}"
+                    yield Problem(rule.severity, number, index, node.op, message, rule.remedy)
 
 
 def _by_op(table: dict[str, list[_Rule]], board: Board) -> dict[str, list[_Rule]]:

@@ -1,6 +1,6 @@
 """Where TFLM is stricter than tinykernels, and where both compute other than the model means.
 
-Each rule looks at one node. Those in `BEFORE` need no more than the file, and those in `AFTER`
+Each rule looks at one node. Those in `BEFORE` need no more than the file, and the others
 are for a node that has passed its op function. The rules follow each kernel's Prepare and Eval in
 tensorflow/lite/micro/kernels.
 """
@@ -32,6 +32,7 @@ class Fault(NamedTuple):
     reason: str
     remedy: str | None = None
     is_about_shapes: bool = False  # then the remedy depends on why the converter left them open
+    is_kept: bool = False  # whether tinykernels gives the same wrong bits
 
 
 class Lowered(NamedTuple):
@@ -310,15 +311,18 @@ BEFORE: tuple[Callable[[Node], Iterator[Fault]], ...] = (
     _odd_operands,
     _long_joins,
 )
-AFTER: tuple[Callable[[Lowered], Iterator[Fault]], ...] = (
-    _declared_shapes,
+# These find the quirks that tinykernels keeps, since it computes TFLM's bits.
+KEPT: tuple[Callable[[Lowered], Iterator[Fault]], ...] = (
     _requested_shapes,
-    _changing_sizes,
     _ignored_options,
     _ignored_scales,
     _ignored_zero_points,
     _ignored_output_quantization,
     _unscaled_comparison,
+)
+AFTER: tuple[Callable[[Lowered], Iterator[Fault]], ...] = (
+    _declared_shapes,
+    _changing_sizes,
     _many_axes,
     _wide_softmax,
 )

@@ -46,6 +46,8 @@ class Axis(NamedTuple):
 
 
 class Convolution(NamedTuple):
+    """The window of a convolution or a pool."""
+
     rows: Axis
     columns: Axis
     batches: int
@@ -60,6 +62,7 @@ class Convolution(NamedTuple):
 
         def along(axis: int, letter: str) -> Axis:
             size, outputs, taps = (dimension(t, axis) for t in (image, result(node), weights))
+            taps = node.options.get("filter_height" if axis == 1 else "filter_width", taps)
             stride = max(node.options.get(f"stride_{letter}", 1), 1)
             dilation = node.options.get(f"dilation_{letter}_factor", 1)
             extent, covered = (taps - 1) * dilation + 1, outputs if is_transposed else size

@@ -7,13 +7,12 @@ carried along, since they show where a declared shape is wrong.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .. import _ops
-from .._errors import Refusal
+from .._errors import InternalError, OtherScheme, PastLimit, Refusal
 from .._graph import BOOL, FLOAT32, OPAQUE, Graph, Network, Node, Shape, Tensor
 from .._graph.signatures import called_from
 from .._lowering import Value
@@ -24,12 +23,10 @@ from .._program.builder import Builder
 from .._settings import Settings, current
 from .._targets import TFLM
 from .effects import effect_of_shapes, effect_of_types
-from .faults import AFTER, BEFORE, Effect, Fault, Lowered
-from .problems import Problem
+from .faults import AFTER, BEFORE, KEPT, Effect, Fault, Lowered
+from .problems import Problem, with_short_names
 from .resolver import resolver_method
 
-_PAST_A_LIMIT = re.compile(r"past the (memory )?limit of \d")
-_LONG_NAME = re.compile(r"'(?=[^' ]{56,}+')[^' ]*([^' ]{40})'")
 _KNOWN_SPECIAL_TYPES = (None, "int4", "resource", "bfloat16", "float8_e4m3fn", "float8_e5m2")
 _QUANTIZE_AGAIN = "Quantize with TensorFlow's own converter, whose scales follow the int8 scheme"
 _STORAGE_FAULTS = {
@@ -42,14 +39,15 @@ _STORAGE_FAULTS = {
 class Survey(NamedTuple):
     problems: list[Problem]
     loads: bool  # whether AllocateTensors succeeds in an arena that is large enough
+    # The problems on which TFLM computes nonsense, and for each whether we give the same bits.
+    nonsense: dict[Problem, bool]
 
 
 def survey(network: Network) -> Survey:
-    """Raises ModelError for a network that is past our limits."""
-    _ops.register_all()
+    """Raises ModelError for a network that is past our limits, or on an internal error."""
     job = _job(network)
     remedies, invoked = job.analysis(Remedies), {0, *called_from(network, 0)}
-    problems, loads = list(_warnings(network)), True
+    problems, loads, nonsense = list(_warnings(network)), True, {}
     try:
         for number, graph in enumerate(network.graphs):
             for index, fault in _Inspector(job, number).faults():
@@ -59,9 +57,11 @@ def survey(network: Network) -> Survey:
                     remedy = remedies.for_shapes(number) if fault.is_about_shapes else fault.remedy
                     severity: Any = "warning" if fault.effect is Effect.RISKS else "error"
                     problems.append(Problem(severity, number, index, op, _message(fault), remedy))
+                    if fault.effect is Effect.MISCOMPUTES:
+                        nonsense[problems[-1]] = fault.is_kept
     except Refusal as refusal:
         raise refusal.for_model() from None
-    return Survey(problems, loads)
+    return Survey(problems, loads, nonsense)
 
 
 def _job(network: Network) -> Job:
@@ -71,7 +71,7 @@ def _job(network: Network) -> Job:
 
 
 def _message(fault: Fault) -> str:
-    reason = _LONG_NAME.sub(r"'...\1'", fault.reason)
+    reason = with_short_names(fault.reason)
     return f"{fault.effect.value}: {reason}" if fault.effect.value else reason
 
 
@@ -157,7 +157,9 @@ class _Inspector(Scope):
             return faults or [self._fault_of(node, refusal)]
         operands = [self.values.get(t, t).data if t else None for t in node.inputs]
         shapes = [self._given_shapes.get(tensor, tensor.shape) for tensor in node.outputs]
-        return faults + [f for rule in AFTER for f in rule(Lowered(node, operands, shapes))]
+        lowered = Lowered(node, operands, shapes)
+        faults += [fault._replace(is_kept=True) for rule in KEPT for fault in rule(lowered)]
+        return faults + [fault for rule in AFTER for fault in rule(lowered)]
 
     def _is_passed_in(self, handles: list[Tensor | None]) -> bool:
         """Whether only the caller of this graph, or a node that calls one, knows the variable."""
@@ -167,14 +169,16 @@ class _Inspector(Scope):
     def _refusal(self, index: int, node: Node) -> Refusal | None:
         try:
             lower(self, index, node)
+        except (PastLimit, InternalError):
+            raise
         except Refusal as refusal:
-            if _PAST_A_LIMIT.search(refusal.reason):
-                raise
             return refusal
         return None
 
     def _fault_of(self, node: Node, refusal: Refusal) -> Fault:
-        if refusal.wrong_type or is_hybrid(node):
+        if isinstance(refusal, OtherScheme):
+            effect = Effect.MISCOMPUTES
+        elif refusal.wrong_type or is_hybrid(node):
             effect = effect_of_types(node)
         elif self._passes_in_float(node):
             return Fault(Effect.REFUSES, refusal.reason, _QUANTIZE_AGAIN)
@@ -200,7 +204,10 @@ class _Inspector(Scope):
         trial = _Inspector(_job(Network([graph])), 0)
         trial.values |= {t: self.values[t] for t in node.inputs if t and t in self.values}
         trial._stand_in(twins)
-        return bool(twins) and trial._refusal(0, twin) is None
+        try:
+            return bool(twins) and trial._refusal(0, twin) is None
+        except InternalError:  # the twin is no node that a file has
+            return False
 
 
 def _call_faults(job: Job, node: Node) -> Iterator[Fault]:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from .._graph import Network
 from .arena import Arena, plan_arena
-from .arena.head import OFFLINE_PLAN, offline_plan
 from .boards import Board
-from .differences import differences
+from .differences import differences, refusals_of
+from .offline_plan import faults_of_plan, misfit_of_plan
 from .problems import Problem
 from .survey import survey
 
@@ -38,11 +37,11 @@ class Verdict:
 
 def judge(network: Network, board: Board, arena_limit: int | None = None) -> Verdict:
     """Raises ModelError for a network that is past our limits."""
-    problems, loads = survey(network)
-    own = [*differences(network, board), *_plan_problems(network)]
-    problems += own
-    loads &= all(problem.severity != "error" for problem in own)
-    arena = plan_arena(network, board) if loads else None
+    problems, loads, _ = survey(network)
+    refusals = [*refusals_of(network, board), *filter(None, [misfit_of_plan(network)])]
+    problems += [*refusals, *differences(network, board)]
+    arena = plan_arena(network, board) if loads and not refusals else None
+    problems += faults_of_plan(network, arena, board) if arena else []
     least = arena.least_bytes if arena else None
     if least is not None and arena_limit is not None and least > arena_limit:
         message = f"it needs an arena of {least:,} bytes, and has only {arena_limit:,}"
@@ -53,13 +52,6 @@ def judge(network: Network, board: Board, arena_limit: int | None = None) -> Ver
         problems.append(Problem("error", None, None, None, message, remedy))
     problems.sort(key=lambda problem: problem.severity != "error")
     return Verdict(board.name, tuple(problems), least, arena_limit, arena)
-
-
-def _plan_problems(network: Network) -> Iterator[Problem]:
-    if offline_plan(network) is None:
-        message = "TFLM refuses it: the memory plan in its metadata is for other tensors"
-        remedy = f"Plan it again after the last edit, or remove the metadata {OFFLINE_PLAN}"
-        yield Problem("error", None, None, None, message, remedy)
 
 
 def arena_of(verdict: Verdict) -> Arena | None:
@@ -92,13 +84,13 @@ def problem_lines(verdict: Verdict) -> list[tuple[str, str]]:
         groups.setdefault((problem.severity, problem.remedy), []).append(problem)
     lines = []
     for (severity, remedy), problems in groups.items():
-        lines += [(severity, f"{severity}: {_place(each)}{each.message}") for each in problems]
+        lines += [(severity, f"{severity}: {place_of(each)}{each.message}") for each in problems]
         if remedy:
             lines.append(("remedy", f"  remedy: {remedy}"))
     return lines
 
 
-def _place(problem: Problem) -> str:
+def place_of(problem: Problem) -> str:
     subgraph = f"subgraph {problem.subgraph}" if problem.subgraph else ""
     if problem.node is None:
         return subgraph and f"{subgraph}: "

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._errors import Refusal
+from .._errors import PastLimit
 from .._graph import Network
 from .._limits import MAX_NODES, MAX_SUBGRAPH_DEPTH, MAX_TENSOR_USES
 from .._ops import traits_of
@@ -24,7 +24,7 @@ def check_inlined_size(network: Network) -> None:
 def _size(network: Network, index: int, level: int, known: dict[int, _Size]) -> _Size:
     size = known.get(index)
     if level + (size.depth if size else 0) > MAX_SUBGRAPH_DEPTH:
-        raise Refusal(f"subgraphs nest past the limit of {MAX_SUBGRAPH_DEPTH} levels")
+        raise PastLimit(f"subgraphs nest past the limit of {MAX_SUBGRAPH_DEPTH} levels")
     if size:
         return size
     graph, depth = network.graphs[index], 0
@@ -38,9 +38,9 @@ def _size(network: Network, index: int, level: int, known: dict[int, _Size]) -> 
                 depth = max(depth, callee.depth + 1)
     counted = "counting a subgraph once for each node that calls it"
     if nodes > MAX_NODES:
-        raise Refusal(f"the model is past the limit of {MAX_NODES} nodes, {counted}")
+        raise PastLimit(f"the model is past the limit of {MAX_NODES} nodes, {counted}")
     if uses > MAX_TENSOR_USES:
-        raise Refusal(
+        raise PastLimit(
             f"the model is past the limit of {MAX_TENSOR_USES} uses of tensors, {counted}"
         )
     known[index] = size = _Size(nodes, uses, depth)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from .._errors import Refusal
+from .._errors import PastLimit
 
 # Memory that loading writes counts by the byte, and time as the bytes that would take as long.
 NODE = 48 << 10  # for each call of its subgraph
@@ -32,7 +32,7 @@ class Allowance:
     def spend(self, cost: int) -> None:
         self._spent += cost
         if self._spent > self._limit:
-            raise Refusal(
+            raise PastLimit(
                 f"its state, tables and inlined nodes are past the memory limit of {self._limit} "
                 f"bytes for loading a file of {self._file_bytes} bytes"
             )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _native
-from .._errors import Refusal
+from .._errors import PastLimit, Refusal
 from .._graph import UINT8, Array, DType, Shape, Tensor
 from .._limits import MAX_MEMORY_BYTES, MAX_RANK, STATE_COPIES
 from .._settings import Settings
@@ -85,13 +85,15 @@ SKIP_ROW = Label()
 def check_size(shape: Shape, dtype: DType) -> int:
     """The bytes of such a tensor, if it is within the limits."""
     if len(shape) > MAX_RANK:
-        raise Refusal(f"shape {list(shape)} is past the limit of {MAX_RANK} axes")
+        raise PastLimit(f"shape {list(shape)} is past the limit of {MAX_RANK} axes")
     if shape and min(shape) < 0:
         raise Refusal(f"shape {list(shape)} has a negative length")
     nbytes = math.prod(shape) * dtype.itemsize
     # An empty tensor's other axes still drive loops.
     if (nbytes or math.prod(filter(None, shape))) > MAX_MEMORY_BYTES:
-        raise Refusal(f"{dtype}{list(shape)} is past the memory limit of {MAX_MEMORY_BYTES} bytes")
+        raise PastLimit(
+            f"{dtype}{list(shape)} is past the memory limit of {MAX_MEMORY_BYTES} bytes"
+        )
     return nbytes
 
 
@@ -119,12 +121,12 @@ class Builder:
         """Likewise for memory that only a call touches."""
         self._reserved_bytes += nbytes
         if self._reserved_bytes > (limit := self.settings.limits.memory_bytes):
-            raise Refusal(f"the model is past the memory limit of {limit} bytes")
+            raise PastLimit(f"the model is past the memory limit of {limit} bytes")
 
     def _reserve_state(self, nbytes: int) -> None:
         self._state_bytes += nbytes
         if self._state_bytes > (limit := self.settings.limits.state_bytes):
-            raise Refusal(f"the state is past the memory limit of {limit} bytes")
+            raise PastLimit(f"the state is past the memory limit of {limit} bytes")
         self.reserve(STATE_COPIES * nbytes)
 
     def allocate(self, like: Tensor, shape: Shape, kind: Kind = Kind.ROWS) -> Value:
@@ -206,7 +208,7 @@ class Builder:
         self.allowance.spend(STEP)
         self._work += step.work
         if self._work > (limit := self.settings.limits.call_work):
-            raise Refusal(f"a call takes {self._work} operations, past the limit of {limit}")
+            raise PastLimit(f"a call takes {self._work} operations, past the limit of {limit}")
         if macs + other_work <= WORK_BETWEEN_POLLS:
             self.code.append(step)
             return step
@@ -214,7 +216,7 @@ class Builder:
             costs = int(macs * share), int(other_work * share)
             step = self._checked_step(kernel, part, costs[0], over_reads, costs[1])
             if step.work > (limit := self.settings.limits.uninterrupted_work):
-                raise Refusal(
+                raise PastLimit(
                     f"it takes {step.work} operations for one item of a batch, "
                     f"past the limit of {limit}"
                 )

@@ -39,7 +39,7 @@ def _padded_row_bytes(columns: Axis, depth: int) -> int | None:
     return depth * (columns.taps + max(columns.pad, (right if odd else columns.pad) - 1))
 
 
-def _is_pointwise(conv: Convolution) -> bool:
+def is_pointwise(conv: Convolution) -> bool:
     is_plain = not (conv.is_padded or conv.is_dilated)
     return conv.taps == 1 and conv.depth == conv.filter_depth and is_plain
 
@@ -49,11 +49,11 @@ def runs_as_one_row(conv: Convolution) -> bool:
     rows, columns = conv.rows, conv.columns
     is_one_row = (rows.size, rows.taps, columns.dilation) == (1, 1, 1)
     is_aligned = conv.depth == conv.filter_depth and columns.stride * conv.depth % 4 == 0
-    return is_one_row and is_aligned and not _is_pointwise(conv)
+    return is_one_row and is_aligned and not is_pointwise(conv)
 
 
 def _int8_convolution_bytes(ask: Requests, conv: Convolution) -> int:
-    if _is_pointwise(conv):
+    if is_pointwise(conv):
         return 0
     if _has_mve(ask) and runs_as_one_row(conv):
         return _padded_row_bytes(conv.columns, conv.depth) or _column_bytes(ask, conv)

@@ -6,6 +6,8 @@ esp_nn_get_*_scratch_size functions. Only the S3's convolutions need scratch.
 
 from __future__ import annotations
 
+import math
+
 from ..._graph import INT8
 from ..geometry import Axis, Convolution, dimension
 from . import reference
@@ -22,13 +24,51 @@ def _overhang(axis: Axis) -> int:
     return axis.outputs * axis.stride + axis.taps - 1 - axis.size
 
 
+def gathers_windows(conv: Convolution) -> bool:
+    """Tells whether a CONV_2D copies each window by itself, rather than padding the image."""
+    return conv.columns.taps * conv.depth < 16 <= conv.taps * conv.depth
+
+
+def _is_3x3(conv: Convolution) -> bool:
+    return conv.rows.taps == conv.columns.taps == 3
+
+
+def is_fast_depthwise(conv: Convolution) -> bool:
+    """Tells whether a DEPTHWISE_CONV_2D is sized for the 3x3 kernel that works in 8 bits."""
+    return _is_3x3(conv) and conv.depth == conv.output_depth and conv.depth % 16 == 0
+
+
+def _padded_size(conv: Convolution) -> tuple[int, int]:
+    height, width = (
+        axis.size + (2 * axis.pad if conv.is_padded else _overhang(axis))
+        for axis in (conv.rows, conv.columns)
+    )
+    return height, width
+
+
+def _needs_copy(conv: Convolution) -> bool:
+    return _padded_size(conv) != (conv.rows.size, conv.columns.size)
+
+
+def asks_for_strip(conv: Convolution) -> bool:
+    """Tells whether the fast depthwise kernel gets scratch for three padded rows only."""
+    return _needs_copy(conv) and math.prod(_padded_size(conv)) * conv.depth > _LARGEST_PADDED_COPY
+
+
+def widens_in_strips(conv: Convolution) -> bool:
+    """Tells whether a DEPTHWISE_CONV_2D turns its image into int16 a few rows at a time."""
+    is_plain = conv.depth == conv.output_depth and conv.depth % 8 == 0 and not _is_3x3(conv)
+    widened = 2 * conv.depth * (conv.taps + conv.rows.size * conv.columns.size)
+    return is_plain and widened > _LARGEST_WIDENED_COPY
+
+
 def _conv_bytes(conv: Convolution) -> int:
     """Without the 64 bytes that every case gets for alignment."""
     rows, columns, depth, filters = conv.rows, conv.columns, conv.depth, conv.output_depth
     if conv.taps == 1 and not conv.is_padded and rows.stride == columns.stride == 1:
         pixels, wide = rows.size * columns.size, aligned(depth, 8)
         return wide * (filters + (pixels if depth % 8 else 0) + (16 if pixels >= 8 else 0))
-    if columns.taps * depth < 16 <= conv.taps * depth:
+    if gathers_windows(conv):
         return (filters + 1) * aligned(conv.taps * depth) + 4 * filters + 32
     pixels = 0
     if conv.is_padded:
@@ -46,11 +86,9 @@ def _depthwise_3x3_bytes(conv: Convolution) -> int:
     if conv.depth % 16:
         height, width = (axis.size + 2 * axis.pad + max(_overhang(axis), 0) for axis in axes)
         return depth * (9 + height * width + conv.rows.outputs * conv.columns.outputs) + 64
-    margins = [2 * axis.pad if conv.is_padded else _overhang(axis) for axis in axes]
-    height, width = conv.rows.size + margins[0], conv.columns.size + margins[1]
-    if height * width * depth > _LARGEST_PADDED_COPY:
-        height = 3
-    return depth * (9 + (height * width if any(margins) else 0)) + 16
+    height, width = _padded_size(conv)
+    copied = (3 if asks_for_strip(conv) else height) * width if _needs_copy(conv) else 0
+    return depth * (9 + copied) + 16
 
 
 def _depthwise_bytes(conv: Convolution, multiplier: int) -> int:
@@ -58,10 +96,10 @@ def _depthwise_bytes(conv: Convolution, multiplier: int) -> int:
     pixels = rows.size * columns.size
     widened = 2 * depth * (conv.taps * multiplier + pixels)  # weights and image as int16
     if multiplier == 1 and depth % 8 == 0:
-        if rows.taps == columns.taps == 3:
+        if _is_3x3(conv):
             return _depthwise_3x3_bytes(conv) if depth > 8 else widened + 32
         strip = 2 * depth * (conv.taps + rows.taps * columns.size)
-        return (widened if widened <= _LARGEST_WIDENED_COPY else strip) + 32
+        return (strip if widens_in_strips(conv) else widened) + 32
     if multiplier == 1 and depth > 3:
         depth = aligned(depth, 8)
         output = aligned(rows.outputs * columns.outputs * depth)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..._errors import Refusal
+from ..._errors import PastLimit, Refusal
 from ..._graph import Tensor
 from ..._lowering import Op
 
@@ -49,7 +49,7 @@ def slide(size: int, taps: int, stride: int, padding: int, dilation: int = 1) ->
     outputs = max((size - (1 if padding == SAME else extent)) // stride + 1, 0)
     reach = (outputs - 1) * stride + extent
     if max(reach, extent) > _MAX_REACH:
-        raise Refusal(f"a window of {extent} cells is past the limit of {_MAX_REACH}")
+        raise PastLimit(f"a window of {extent} cells is past the limit of {_MAX_REACH}")
     before = max(reach - size, 0) // 2 if outputs else 0
     # A stride or dilation that is never taken counts as 1, which opens faster paths.
     return Axis(
