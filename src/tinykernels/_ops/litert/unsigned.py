@@ -88,7 +88,6 @@ def _unsigned(*names: str, at: int = 0) -> Decorator:
 @litert(*_TWINS, when=takes(UINT8))
 @litert("QUANTIZE", when=lambda node: takes(UINT8)(node) or gives(UINT8)(node))
 def twin(op: Op) -> None:
-    op.target = op.target._replace(float32_multipliers=op.name != "QUANTIZE")  # as LiteRT has them
     _as_signed(op)
 
 
@@ -99,8 +98,9 @@ def _operands(op: Op, x_at: int = 0, bias_at: int = 2) -> Operands:
 
 
 def _rescale(op: Op, operands: Operands, y: Value) -> Rescale:
+    """Up to version 2.14, tflite_runtime rounded the product of the scales to float32."""
     x, weights, _ = operands
-    factor = quantize_multiplier(f32(scale_of(x) * scale_of(weights)) / scale_of(y))
+    factor = quantize_multiplier(op.target.rounded(scale_of(x) * scale_of(weights)) / scale_of(y))
     multipliers, shifts = (np.full(y.shape[3], each, INT32) for each in factor)
     zero_points = x.zero_point, weights.zero_point, y.zero_point
     return Rescale(multipliers, shifts, *quantized_range(op.activation, y), *zero_points)
