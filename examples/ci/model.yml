@@ -15,8 +15,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Install tinykernels, from a folder that holds its wheel
-        run: pip install --find-links wheels "tinykernels[tflm]"
+      - name: Install tinykernels, by the path of its wheel, since the name on PyPI is not ours
+        run: pip install "$(ls wheels/tinykernels-*abi3-manylinux*x86_64.whl)[tflm]"
       - name: TFLM loads the model, and it fits the board
         run: tinykernels check model.tflite --board cortex-m4 --arena 64k
       - name: TFLM computes the same bits on the test data

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import subprocess
 import sys
@@ -136,3 +137,69 @@ def test_the_launcher_acts_like_python(tmp_path):
     assert "usage" in python(*launcher, "--help")
     assert "no script" in python(*launcher, tmp_path / "missing.py", status=2)
     assert "tinykernels run" in python(*launcher, script(tmp_path / "a.tflite", ""), status=2)
+
+
+WORKERS = """
+    import multiprocessing, subprocess, sys
+    from tflite_runtime.interpreter import Interpreter
+
+    def whose(_=None):
+        return Interpreter.__module__
+
+    if __name__ == "__main__" and sys.argv[1] == "subprocess":
+        subprocess.run([sys.executable, __file__, "print"], check=True)
+    elif __name__ == "__main__" and sys.argv[1] == "print":
+        print(whose())
+    elif __name__ == "__main__":
+        with multiprocessing.get_context(sys.argv[1]).Pool(1) as pool:
+            print(pool.apply_async(whose).get(60))
+"""
+
+
+@pytest.mark.parametrize("way", [*multiprocessing.get_all_start_methods(), "subprocess"])
+def test_child_processes_get_ours(tmp_path, way):
+    path = script(tmp_path / "a.py", WORKERS)
+    assert python("-m", "tinykernels.compat", path, way) == "tinykernels.compat.litert\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no fork server")
+def test_a_fork_server_that_started_first(tmp_path):
+    code = """
+        import multiprocessing.forkserver, tinykernels.compat
+
+        def whose():
+            from tflite_runtime.interpreter import Interpreter
+            return Interpreter.__module__
+
+        if __name__ == "__main__":
+            multiprocessing.forkserver.ensure_running()
+            tinykernels.compat.install()
+            with multiprocessing.get_context("forkserver").Pool(1) as pool:
+                print(pool.apply(whose))
+    """
+    assert python(script(tmp_path / "a.py", code)) == "tinykernels.compat.litert\n"
+
+
+def test_a_child_keeps_its_own_sitecustomize(tmp_path):
+    script(tmp_path / "own/sitecustomize.py", "WORD = 'kept'")
+    code = f"""
+        import os, subprocess, sys
+        os.environ["PYTHONPATH"] += os.pathsep + {str(tmp_path / "own")!r}
+        subprocess.run([sys.executable, "-c", "import sitecustomize as s; print(s.WORD)"])
+    """
+    assert python(script(tmp_path / "a.py", INSTALL, code)) == "kept\n"
+
+
+@pytest.mark.skipif(not oracle.is_live(), reason="needs the tflite-micro wheel")
+def test_the_peer_is_the_original(tmp_path):
+    code = """
+        from tinykernels._peers.child import Child
+        with Child("TFLM") as child:
+            print(child.call(eval, "__import__('tflite_micro').runtime.Interpreter.__module__"))
+    """
+    assert python(script(tmp_path / "a.py", INSTALL, code)).startswith("tflite_micro.")
+
+
+def test_a_supplied_package_is_no_peer(tmp_path):
+    code = "from tinykernels._peers.calls import is_installed; print(is_installed('litert'))"
+    assert python(script(tmp_path / "a.py", HIDE_THE_ORIGINALS, INSTALL, code)) == "False\n"

@@ -42,3 +42,13 @@ def test_a_model_that_does_not_fit_fails():
 def test_a_wrong_answer_fails():
     Path("test/yes/1.wav").rename("test/no/2.wav")
     assert "50" in command(*STEPS["eval"], status=1).output
+
+
+def test_nothing_installs_tinykernels_by_name():
+    """pip would take a stranger's higher version from PyPI, even beside --find-links."""
+    root = EXAMPLES.parent
+    pages = [*root.glob("*.md"), *root.glob("docs/*.md"), *EXAMPLES.rglob("*.yml")]
+    lines = [line for page in pages for line in page.read_text("utf-8").splitlines()]
+    installs = [line for line in lines if "pip install" in line]
+    assert len(installs) > 5
+    assert not [line for line in installs if re.search(r"pip install[^`]*[ \"']tinykernels", line)]

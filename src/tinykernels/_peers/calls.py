@@ -16,7 +16,9 @@ _TFLM_ARENA_BYTES = 64 << 20
 
 
 def is_installed(peer: str) -> bool:
-    return importlib.util.find_spec(PACKAGES[peer]) is not None
+    """The packages that `compat.install()` supplies have no file, and do not count."""
+    spec = importlib.util.find_spec(PACKAGES[peer])
+    return spec is not None and spec.has_location
 
 
 def require(peer: str) -> None:

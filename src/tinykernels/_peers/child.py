@@ -13,6 +13,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, Self
 
+from ..compat._install import INSTALLED
+
 _PATIENCE_SECONDS = 600  # for one call
 _EXIT_SECONDS = 1
 _LOG_LINES = 4
@@ -67,12 +69,14 @@ class Child:
 
     def _start(self) -> Any:
         path = os.pathsep.join(os.path.abspath(entry) for entry in sys.path)
+        # Under the drop-in too, the peer is the original, or we would compare with ourselves.
+        changes = {"PYTHONPATH": path, INSTALLED: "", "OPENBLAS_NUM_THREADS": "1"}
         return subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | changes,
         )
 
     def _stop(self) -> None:

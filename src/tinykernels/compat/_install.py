@@ -13,6 +13,9 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+# Set for child processes, to the `sys.prefix` in which they are to call `install`.
+INSTALLED = "TINYKERNELS_INSTALLED"
+
 _RUNTIME, _LITERT = f"{__package__}.tflite_micro.runtime", f"{__package__}.litert"
 _COMPILED_MODEL = f"{__package__}.compiled_model"
 
@@ -51,7 +54,7 @@ def install() -> None:
 
     `tflite_micro`'s runtime, the `Interpreter` of `ai_edge_litert`, `tflite_runtime` and `tf.lite`,
     LiteRT's `CompiledModel`, `pymicro_features`, and any `libtensorflowlite_c` that is loaded
-    through `ctypes.CDLL`.
+    through `ctypes.CDLL`. That also holds in child processes that run the same Python.
     """
     if any(isinstance(finder, _Replacements) for finder in sys.meta_path):
         return
@@ -66,6 +69,7 @@ def install() -> None:
     if "tensorflow" in sys.modules:
         _patch_tensorflow(sys.modules["tensorflow"])
     _redirect_c_library()
+    _reach_children()
 
 
 class _Loader:
@@ -137,14 +141,36 @@ def _patch_tensorflow(tensorflow: Any) -> None:
 
 def _redirect_c_library() -> None:
     """Tools that bundle the C library do not always let their users name another."""
-    from .tflite_c import library_path
-
     load = ctypes.CDLL.__init__
 
     @functools.wraps(load)
     def redirecting(self: ctypes.CDLL, name: Any, *arguments: Any, **keywords: Any) -> None:
         if name is not None and _C_LIBRARY.fullmatch(os.path.basename(os.fsdecode(name))):
+            from .tflite_c import library_path  # slow to import
+
             name = library_path()
         load(self, name, *arguments, **keywords)
 
     ctypes.CDLL.__init__ = redirecting  # type: ignore[method-assign]
+
+
+class _Installing:
+    """Calls `install` in the process that unpickles it."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return install, ()
+
+
+def _reach_children() -> None:
+    """A new interpreter would import the originals, and compute other bits without a word."""
+    from multiprocessing import spawn
+
+    folder = os.path.join(os.path.dirname(__file__), "_startup")
+    others = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    os.environ["PYTHONPATH"] = os.pathsep.join(dict.fromkeys([folder, *others]))
+    os.environ[INSTALLED] = sys.prefix
+
+    # The environment does not reach the workers of `python -I`, or of a fork server that is
+    # already running. But each worker unpickles this before it imports the main module.
+    prepare = spawn.get_preparation_data
+    spawn.get_preparation_data = lambda name: prepare(name) | {"tinykernels": _Installing()}

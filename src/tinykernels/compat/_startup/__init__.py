@@ -1,0 +1,1 @@
+"""Holds only what Python is to import as a child process starts."""
