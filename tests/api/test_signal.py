@@ -288,3 +288,12 @@ class TestUpstreamVectors:
 def test_an_array_of_the_wrong_form_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call(tk.signal)
+
+
+def test_scaled_weights_need_their_shift():
+    frames, weights = np.full((2, 16), 1000, i16), signal.hann_window_weights(16, 12)
+    with pytest.raises(ValueError, match="pass the shift"):
+        signal.window(frames, weights)
+    assert signal.window(frames, weights, 12).max() == 1000 * int(weights.max()) >> 12
+    assert signal.window(frames, weights, shift=0).max() == 32767
+    assert signal.window(frames, np.ones(16, i16)).tolist() == frames.tolist()

@@ -34,7 +34,7 @@ def models(tmp_path):
 
 
 def test_each_layer_is_measured_against_its_own(models, tmp_path):
-    found = command_json("compare", *models, tmp_path / "x.npy")
+    found = command_json("compare", *models, tmp_path / "x.npy", "--task", "classes")
     layers = {layer["name"]: layer for layer in found["layers"]}
     assert list(layers) == ["narrow", "sum", "wide", "x"]
     stored = np.rint(X * 127)
@@ -62,7 +62,9 @@ def test_stored_values_and_bad_files(models, tmp_path):
 
 def test_the_table_and_the_plot(models, tmp_path):
     pytest.importorskip("matplotlib")
-    said = command("compare", *models, tmp_path, "--plot", tmp_path / "p.png").output
+    said = command(
+        "compare", *models, tmp_path, "--plot", tmp_path / "p.png", "--task=classes"
+    ).output
     assert "of 300 answers agree" in said
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
 
@@ -73,7 +75,7 @@ def test_the_float_model_gets_the_inferred_pixels(tmp_path):
     real = echo_model(tmp_path, (1, 4, 4, 1)).rename(tmp_path / "float.tflite")
     quantized = echo_model(tmp_path, (1, 4, 4, 1), i8, 1 / 255, -128)
     found = command_json("compare", real, quantized, tmp_path)
-    assert found["agree"] == 1
+    assert (found["agree"], found["agreement"], found["differing"]) == (None, None, [])
     assert all(float(layer["snr_db"]) > 100 for layer in found["layers"])
 
 

@@ -1,5 +1,6 @@
 """tinykernels eval on classes, and tinykernels.evaluate."""
 
+import re
 import tracemalloc
 
 import numpy as np
@@ -72,11 +73,37 @@ def test_binary_files_of_any_suffix_may_make_up_a_data_set(model, data):
     assert tk.evaluate(model, data).confusion.tolist() == CONFUSION
 
 
-def test_folders_that_are_numbers(tmp_path):
-    for number, row in enumerate(np.eye(12, dtype=i8)):
-        (tmp_path / str(number)).mkdir()
-        row.tofile(tmp_path / f"{number}/a.bin")
-    assert tk.evaluate(echo_model(tmp_path, (1, 12), i8), tmp_path).correct == 12
+def numbered_folders(folder, names, count):
+    """The file in the n-th folder scores highest in class n."""
+    for name, row in zip(names, np.eye(count, dtype=i8), strict=False):
+        (folder / name).mkdir()
+        row.tofile(folder / name / "a.bin")
+    return echo_model(folder, (1, count), i8)
+
+
+@pytest.mark.parametrize(("form", "count"), [("{}", 10), ("{:02}", 12)])
+def test_folders_that_are_numbers(tmp_path, form, count):
+    model = numbered_folders(tmp_path, map(form.format, range(count)), count)
+    assert tk.evaluate(model, tmp_path).correct == count
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_numbers_that_keras_sorts_otherwise(tmp_path, first):
+    plain = [str(number) for number in range(first, first + 12)]
+    model = numbered_folders(tmp_path, sorted(plain), 12)
+    with pytest.raises(ValueError, match="Keras") as asked:
+        tk.evaluate(model, tmp_path)
+    orders = re.findall(r"--labels ([\d,]+\d)", str(asked.value))
+    assert orders == [",".join(sorted(plain)), ",".join(plain)]
+    assert tk.evaluate(model, tmp_path, labels=orders[0]).correct == 12
+
+
+def test_some_of_many_numbered_classes(tmp_path):
+    model = numbered_folders(tmp_path, "01", 12)
+    assert tk.evaluate(model, tmp_path, task="classes").correct == 2
+    (tmp_path / "1").rename(tmp_path / "2")
+    with pytest.raises(ValueError, match="Keras"):
+        tk.evaluate(model, tmp_path, task="classes")
 
 
 @pytest.mark.parametrize(
@@ -90,6 +117,10 @@ def test_folders_that_are_numbers(tmp_path):
         ("", "{name} {label}"),
         ("path\tlabel\n", "C:\\sets\\{windows}\t{label}\r"),
         ("# file, class\n", '"./{path}", "{label}"'),
+        ("fname,Label,verified\n", "{name},{label},1"),
+        ("split;file;class_id;notes\n", "test;{name};{number};"),
+        ("label,file\n", "{label},{name}"),
+        ("", "{path},3,{number},2560,512"),
     ],
 )
 def test_a_table_of_classes(model, data, head, row):
@@ -113,10 +144,13 @@ def test_a_table_of_classes(model, data, head, row):
     ("text", "message"),
     [
         ("cat 0.bin,0\ncat 0.bin,1", "lines 1 and 2 give cat 0.bin two classes"),
-        ("cat 0.bin,3", "expected classes from 0 to 2 in the last cells, found 3"),
+        ("cat 0.bin,3", "expected classes from 0 to 2, found 3"),
         ("cat 0.bin,cat", "pass --labels"),
         ("cat 0.bin,0\ncat 1.bin,\ncat 2.bin,0", "line 2: expected 2 cells"),
         ("cat 0.bin,1,0,0\nowl 0.bin,0,0,1", "a column of 0 and 1 for each class"),
+        ("cat 0.bin,0,1\nowl 0.bin,2,1", "pass --truth-column with 1 or 2"),
+        ("file,target,category\ncat 0.bin,0,cat", "--truth-column with 'target' or 'category'"),
+        ("file,animal,split\ncat 0.bin,2,1", "--truth-column with 'animal' or 'split'"),
         ("x.bin,0", "none of its first rows"),
         ("dog 0.bin,0", "may be one of several files"),
     ],
@@ -125,6 +159,14 @@ def test_a_bad_table_of_classes_is_named(model, data, text, message):
     (data / "owl/dog 0.bin").touch()
     (data / "y.csv").write_text(text)
     assert message in command("eval", model, data, "--truth", data / "y.csv", status=2).output
+
+
+@pytest.mark.parametrize("column", ["Animal", 1])
+def test_the_column_of_classes_may_be_named(model, data, column):
+    rows = "".join(f"{path},{label},{len(path) % 3}\n" for path, label in NAMES)
+    (truth := data / "y.csv").write_text("file,animal,fold\n" + rows)
+    found = command_json("eval", model, data, "--truth", truth, "--truth-column", column)
+    assert found["confusion"] == CONFUSION
 
 
 def test_an_odd_spelling_does_not_move_its_class(model, data):
@@ -145,7 +187,7 @@ def test_bad_and_missing_files_count_as_errors(model, data):
     (data / "owl/hoot.m4a").write_bytes(bytes(3))
     assert "AAC" in tk.evaluate(model, data).errors[-1].error
     (data / "y.csv").write_text("file,class\ngone.bin,1\ncat 0.bin,0\ncat 0.bin,0\n")
-    result = tk.evaluate(model, data, truth=data / "y.csv")
+    result = tk.evaluate(model, data, truth=data / "y.csv", task="classes")
     assert (result.total, result.correct) == (2, 1)
     assert result.errors[0].path == str(data / "gone.bin")
     assert (
@@ -167,12 +209,23 @@ def test_min_accuracy(model, data, least, status):
     assert ("5 of 8 is below 63%" in said) == (status == 1)
 
 
-@pytest.mark.parametrize(("pool", "correct"), [(None, 6), ("mean", 6), ("peak", 5)])
+@pytest.mark.parametrize(("pool", "correct"), [("mean", 6), ("peak", 5)])
 def test_several_steps_in_a_file(model, data, pool, correct):
     (data / "cat/long.csv").write_text("3,0,0\n3,0,0\n0,4,0\n")
     result = tk.evaluate(model, data, pool=pool)
     assert result.correct == correct
-    assert f"highest {pool or 'mean'} wins" in result.notes[-1]
+    assert f"highest {pool} wins" in result.notes[-1]
+
+
+def test_each_window_of_a_table_is_an_answer(model, data):
+    (data / "cat/long.csv").write_text("3,0,0\n0,60,0\n3,0,0\n")
+    found = command_json("eval", model, data)
+    assert (found["correct"], found["total"], found["support"]) == (7, 11, [7, 2, 2])
+    assert (found["mistakes"][0]["path"], found["mistakes"][0]["step"]) == (
+        str(data / "cat/long.csv"),
+        1,
+    )
+    assert "long.csv, step 1" in "".join(command("eval", model, data).output.split("\n"))
 
 
 def test_one_score_and_an_index(tmp_path, data):
@@ -224,7 +277,7 @@ def test_memory_grows_only_by_names_and_results(tmp_path):
         for number in range(count):
             (tmp_path / f"a/{number}.bin").write_bytes(bytes(3000))
         tracemalloc.start()
-        assert tk.evaluate(model, tmp_path, threads=1).total == count
+        assert tk.evaluate(model, tmp_path, threads=1, labels="a,b,c", pool="mean").total == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < peaks[1] + 600 * 700

@@ -1,5 +1,6 @@
 """A wake word's recall against its false accepts: the command, the function and the example."""
 
+import itertools
 import json
 import runpy
 import sys
@@ -10,7 +11,7 @@ import pytest
 
 import tinykernels as tk
 from support import constant, i8, i32, node, tensor, to_bytes, u8
-from support.builders import resource
+from support.builders import resource, variable
 from support.command import command, command_json
 from tinykernels._evaluate.cutoffs import detections_by_cutoff
 from tinykernels._evaluate.wake_word import Detector
@@ -19,6 +20,14 @@ soundfile = pytest.importorskip("soundfile")
 
 SCRIPT = Path(__file__).parents[2] / "examples" / "evaluate_wake_word.py"
 WINDOW = 3
+ON_LOOPBACK = {
+    "processes": False,
+    "protocol": "tcp://",
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    # Even without a dashboard, the scheduler would take a fixed port for HTTP.
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
 
 
 def loudness_model():
@@ -127,16 +136,7 @@ def test_threads_equal_one_thread(data, on_one_thread):
 
 def test_a_dask_cluster_equals_one_thread(data, on_one_thread):
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=2,
-        processes=False,
-        protocol="tcp://",
-        host="127.0.0.1",
-        dashboard_address=None,
-        # Even without a dashboard, the scheduler would take a fixed port for HTTP.
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **ON_LOOPBACK) as cluster:
         assert curve(data, "--scheduler", cluster.scheduler_address) == on_one_thread
         assert cluster.scheduler.n_tasks > 1
         here = tk.evaluate(data / "model.tflite", data).as_json()
@@ -155,3 +155,45 @@ def test_bad_files_are_reported_and_the_rest_go_on(data, tmp_path):
     assert "text.wav: cannot be read as audio" in said
     assert "4 positives" in said
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_device_listens_on_after_a_positive(data, tmp_path):
+    """The score is that of 20 steps before, so a short clip ends before it fires."""
+    x, score = tensor((1, 3, 40), i8, 1, -128), tensor((1, 1), i8, 1, -128)
+    weights = constant(np.ones((1, 120), i8), 1 / 120)
+    history, oldest = variable((1, 20, 1, 1), i8, 1, -128), tensor((1, 1, 1, 1), i8, 1, -128)
+    newest = tensor((1, 1, 1, 1), i8, 1, -128)
+    nodes = [
+        node("FULLY_CONNECTED", [x, weights, constant(i32([0]), 1 / 120)], score),
+        node("RESHAPE", [score, constant([1, 1, 1, 1])], newest),
+        node("CIRCULAR_BUFFER", newest, history, cycles_max=1),
+        node("SLICE", [history, constant([0] * 4), constant([1] * 4)], oldest),
+        node("QUANTIZE", oldest, tensor((1, 1, 1, 1), u8, 1)),
+    ]
+    (tmp_path / "model.tflite").write_bytes(to_bytes(nodes))
+    (manifest := tmp_path / "model.json").write_text((data / "model.json").read_text())
+    word = np.random.default_rng(0).integers(-20000, 20000, 4800).astype(np.int16)
+    soundfile.write(clip := tmp_path / "word.wav", word, 16000)
+    soundfile.write(other := tmp_path / "other.wav", word, 16000)
+    command("features", clip, "-o", tmp_path / "word.npy")
+    result = tk.evaluate_wake_word(manifest, [clip, tmp_path / "word.npy"], other)
+    assert (result.recall[result.chosen], result.false_accepts[result.chosen]) == (1, 0)
+    assert result.negative_hours == pytest.approx(0.3 / 3600)
+
+
+def test_a_run_outlives_its_only_worker(data, on_one_thread, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **ON_LOOPBACK) as cluster:
+        submit, calls = distributed.Client.submit, itertools.count()
+
+        def restarting(client, *arguments, **keywords):
+            future = submit(client, *arguments, **keywords)
+            if next(calls) == 2:
+                distributed.wait(future)
+                (worker,) = cluster.scheduler.workers
+                cluster.sync(cluster.scheduler.remove_worker, worker, stimulus_id="lost")
+                cluster.scale(2)
+            return future
+
+        monkeypatch.setattr(distributed.Client, "submit", restarting)
+        assert curve(data, "--scheduler", cluster.scheduler_address) == on_one_thread

@@ -1,12 +1,15 @@
 """Front ends on the command line: which is chosen, and files of saved features."""
 
+import math
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import tinykernels as tk
 from support import Rng, constant, f32, i8, i16, like, node, tensor
-from support.command import command, command_json, loudness_model, save_model, save_wav
+from support.builders import VALID
+from support.command import bursts, command, command_json, loudness_model, save_model, save_wav
 
 AUDIO = (Rng(1).array(70000, i16) * np.linspace(0.01, 1, 70000)).astype(i16)
 
@@ -103,3 +106,61 @@ def test_a_chain_takes_samples(tmp_path):
     path = save_model(tmp_path / "c.tflite", chained.to_tflite())
     expected = chained.run(AUDIO[:4800].reshape(-1, 480))
     assert outputs(path, save_wav(tmp_path / "a.wav", AUDIO[:4800])) == expected[:, 0].tolist()
+
+
+def one_convolution(shape, taps):
+    x, signal = tensor((1, math.prod(shape)), f32), tensor((1, *shape, 1), f32)
+    y = tensor((1, shape[0] - taps[0] + 1, shape[1] - taps[1] + 1, 1), f32)
+    operands = [signal, constant(np.ones((1, *taps, 1), f32)), constant([0.0])]
+    steps = dict.fromkeys(["stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor"], 1)
+    return [
+        node("RESHAPE", [x, constant(list(signal.shape))], signal),
+        node("CONV_2D", operands, y, padding=VALID, **steps),
+    ]
+
+
+def flattening(shape, dtype, *quantization):
+    x = tensor(shape, dtype, *quantization)
+    return node("RESHAPE", [x, constant([x.size])], like(x, x.size))
+
+
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [
+        (flattening((1, 49, 40), i8, 0.1017, -128), "micro_speech"),
+        (flattening((1, 49, 40), i8, 0.063, 65), None),
+        (flattening((1, 49, 40), i8, 0.05, -128), None),
+        (flattening((1, 1960), f32), None),
+        (flattening((1, 640), f32), None),
+        (flattening((1, 16000), f32), None),
+        (flattening((1, 96), np.int16, 0.0006), None),
+        (flattening((1, 320), np.int16), "none"),
+        (one_convolution((1, 320), (1, 64)), "none"),
+        (one_convolution((1, 257), (1, 3)), None),
+        (one_convolution((98, 40), (20, 8)), None),
+    ],
+)
+def test_a_front_end_is_inferred_only_on_evidence(tmp_path, model, name):
+    path, audio = (
+        save_model(tmp_path / "m.tflite", model),
+        save_wav(tmp_path / "a.wav", bursts(1, 0)),
+    )
+    found = command_json("run", path, audio, status=int(name is None))
+    assert (found["frontend"] or {}).get("name") == name
+    assert name or "--frontend" in found["files"][0]["error"]
+
+
+def test_in_compare_the_float_model_follows_the_quantized_one(tmp_path):
+    real = save_model(tmp_path / "f.tflite", flattening((1, 49, 40), f32))
+    quantized = save_model(tmp_path / "q.tflite", flattening((1, 49, 40), i8, 26 / 255, -128))
+    found = command_json("compare", real, quantized, save_wav(tmp_path / "a.wav", bursts(1, 0.2)))
+    assert all(layer["snr_db"] > 30 for layer in found["layers"])
+
+
+def test_eval_asks_once_and_gives_no_figure(tmp_path):
+    model = save_model(tmp_path / "m.tflite", flattening((1, 2), f32))
+    for label in "ab":
+        (tmp_path / label).mkdir()
+        save_wav(tmp_path / label / "x.wav", bursts(1))
+    said = command("eval", model, tmp_path, status=2).output
+    assert (said.count("--frontend"), "accuracy" in said) == (1, False)

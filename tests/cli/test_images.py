@@ -199,3 +199,14 @@ def test_32_bits_are_not_taken_for_16(tmp_path):
     white.save(tmp_path / "a.tif")
     assert steps_of(model, tmp_path / "a.pgm", "--pixels", "0:1") == [[1] * 4]
     assert "no known range" in error_of(model, tmp_path / "a.tif", "--pixels", "0:1")
+
+
+@pytest.mark.parametrize(
+    ("dtype", "scale", "zero_point"),
+    [(i8, 2 / 255, -1), (i8, 1 / 128, 0), (i8, 0.99 / 255, -128), (u8, 1 / 128, 128)],
+)
+def test_eight_bits_get_what_firmware_feeds(tmp_path, dtype, scale, zero_point):
+    shades = np.arange(256, dtype=u8).reshape(16, 16)
+    Image.fromarray(shades).save(path := tmp_path / "a.png")
+    model = echo_model(tmp_path, (1, 16, 16, 1), dtype, scale, zero_point)
+    assert steps_of(model, path) == [list(range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1))]

@@ -99,7 +99,7 @@ def test_tables_and_plots_beside_recordings_are_no_inputs(tmp_path):
 
 @links
 def test_a_plot_beside_recordings_is_no_input_of_a_model_that_could_take_it(tmp_path):
-    model = echo_model(tmp_path, (1, 4096))
+    model = echo_model(tmp_path, (1, 4096), np.int16)
     save_wav(tmp_path / "a.wav", np.zeros(4096, np.int16))
     (tmp_path / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     assert len(command_json("run", model, tmp_path, "--pixels", "0:1")["files"]) == 1

@@ -21,7 +21,7 @@ def test_a_folder_called_model_is_not_taken_for_a_loaded_one(model, monkeypatch)
     monkeypatch.chdir(model.parent)
     (folder := model.parent / "model" / "0").mkdir(parents=True)
     (folder / "a.bin").write_bytes(bytes(12))
-    assert tk.evaluate(tk.Model(model), "model").total == 1
+    assert tk.evaluate(tk.Model(model), "model", task="classes").total == 1
 
 
 @pytest.mark.parametrize("size", [100, 10000])

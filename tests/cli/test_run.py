@@ -19,6 +19,7 @@ from support.command import (
     bursts,
     command,
     command_json,
+    echo_model,
     identity_model,
     loudness_model,
     save_model,
@@ -88,13 +89,13 @@ def test_each_file_starts_afresh_and_bad_ones_are_passed(tmp_path, threads):
 def test_float_samples_at_any_hop(tmp_path, hop):
     model = save_model(tmp_path / "m.tflite", identity_model((1, 480), f32))
     audio = save_wav(tmp_path / "a.wav", SAMPLES)
-    command("run", model, audio, "--hop", hop, "-o", tmp_path / "out")
+    command("run", model, audio, "--frontend=none", "--hop", hop, "-o", tmp_path / "out")
     expected = [SAMPLES[start : start + 480] / 32768 for start in range(0, 70001 - 479, hop)]
     assert np.array_equal(np.load(tmp_path / "out" / "a.wav.npy"), expected)
 
 
 def test_a_spectrogram_slides_over_audio_or_saved_features(tmp_path):
-    model = save_model(tmp_path / "m.tflite", identity_model((1, 1960), i8))
+    model = echo_model(tmp_path, (1, 1960), i8, 26 / 255, -128)
     audio = save_wav(tmp_path / "a.wav", SAMPLES)
     command("features", audio, "-o", tmp_path / "a.npy", "--step-ms=20", "--variant=signal")
     frames = tk.quantize_features(tk.Frontend.micro_speech()(SAMPLES))

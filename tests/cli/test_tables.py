@@ -248,3 +248,29 @@ def test_too_many_columns_are_listed(model, saved):
 )
 def test_json_is_not_taken_for_a_table(model, saved, text):
     assert "JSON or lists in brackets" in error_of(model, saved(text, name="a.json"))
+
+
+@pytest.mark.parametrize("shape", [(1, 12), (1, 4, 3)])
+@pytest.mark.parametrize("heading", ["label", "Subject", "activity_id", "Timestamp"])
+def test_a_column_that_is_no_measurement_is_fed_only_by_name(tmp_path, shape, heading):
+    model, path = echo_model(tmp_path, shape), tmp_path / "a.csv"
+    path.write_text(f"x,y,{heading}\n" + "5,-2,1\n" * 12)
+    assert f"column {heading!r} is no measurement" in error_of(model, path)
+    assert steps_of(model, path, "--columns", f"x,y,{heading}")[0] == [5, -2, 1] * 4
+
+
+@pytest.mark.parametrize("separator", ",;\t ")
+@pytest.mark.parametrize("line", [0, 2])
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_value_that_excel_has_lost(tmp_path, separator, line, width):
+    rows = [[f"{n}.5", "2", "3"][:width] for n in (4, 1, 3, 2, 5)]
+    rows[line][0] = "#####"
+    (path := tmp_path / "a.csv").write_text("\n".join(map(separator.join, ["xyz"[:width], *rows])))
+    error = error_of(echo_model(tmp_path, (1, 2, width)), path)
+    assert f"line {line + 2}, column 'x'" in error
+    assert "widen the column" in error
+
+
+def test_a_lost_value_that_is_not_used_loses_no_row(tmp_path):
+    (path := tmp_path / "a.csv").write_text("date,x\n#####,1\n#########\n### run 2\n#####,2\n")
+    assert steps_of(echo_model(tmp_path, (1, 2, 1)), path, "--columns", "x") == [[1, 2]]

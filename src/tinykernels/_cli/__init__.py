@@ -107,7 +107,7 @@ def _message(error: Exception) -> str:
         return f"{error.filename}: {reason(error)}" if error.filename else reason(error)
     if isinstance(error, ValueError | MissingExtra | MemoryError):
         return reason(error)
-    return f"{type(error).__name__}: {error}"
+    return f"internal error in tinykernels ({type(error).__name__}: {error}); please report this"
 
 
 @click.group(

@@ -8,10 +8,14 @@ from typing import Any
 
 import click
 
+from .._evaluate.heads import Task
+from .._evaluate.labels import labels_for
 from .._evaluate.quantization import Comparer, Comparison, summarize
+from .._evaluate.scores import MainOutput
 from .._feeds.folders import some_of
 from .._feeds.setup import Setup
 from .._files.notes import Note, listening
+from .._runtime.stateful import program_of
 from . import options
 from .console import counted, say, shortened, show_rows
 from .options import PATH
@@ -26,6 +30,7 @@ _NAME_LENGTH = 36
 @click.argument("model_path", metavar="QUANTIZED", type=PATH)
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option("--plot", type=PATH, help="Draw the noise and saturation of each layer: .png.")
+@options.answer_options
 @options.json_option
 @options.threads_option
 @options.input_options
@@ -37,6 +42,8 @@ def compare(
     model_path: Path,
     data: Sequence[Path],
     plot: Path | None,
+    head: str | None,
+    task: Task | None,
     as_json: bool,
     threads: int | None,
     **loading: Any,
@@ -48,11 +55,13 @@ def compare(
 
     Exits with 1 if some file could not be run.
     """
-    session = open_session(threads, None, plot, [float_path, model_path])
+    session = open_session(threads, None, plot, [float_path, model_path, *data])
     notes: list[Note] = []
     with listening(notes.append):
         real, quantized = (Setup.load(path, **loading) for path in (float_path, model_path))
-        job = Comparer(real, quantized)
+        output = MainOutput(program_of(quantized.model).network, head, task)
+        output.take_labels(labels_for(quantized, None, output.head.width))
+        job = Comparer(real, quantized, output)
         with session.outcomes(job, quantized.find(data)) as outcomes:
             result = summarize(job, real, outcomes)
     result._notebook.general = notes
@@ -77,8 +86,6 @@ def _show(result: Comparison) -> None:
         say(f"{counted(result.unmatched, 'layer')} could not be matched in the float model")
     if result.differing:
         say(f"they differ on {some_of(result.differing)}", gap=True)
-    if result.agreement is None:
-        say("the output is no choice among classes, so there are no answers to count", gap=True)
-    else:
+    if result.agreement is not None:
         counts = f"{result.agree:,} of {result.total:,} answers agree"
         say(f"agreement {result.agreement:.2%}: {counts}", "bold", gap=not result.differing)

@@ -12,6 +12,7 @@ import numpy as np
 from .._evaluate.accuracy import Evaluation, Mistake, Pool
 from .._evaluate.cutoffs import WakeWordEvaluation
 from .._evaluate.functions import classify, listen
+from .._evaluate.heads import Task
 from . import options
 from .console import complain, counted, say, show_rows
 from .options import PATH
@@ -38,12 +39,18 @@ def _share(context: click.Context, option: click.Parameter, text: str | None) ->
 @click.command("eval")
 @options.model_argument
 @click.argument("paths", metavar="[DATA]", nargs=-1, type=PATH)
-@click.option("--truth", type=PATH, help="A table of file names, with their classes last.")
+@click.option("--truth", type=PATH, help="A table of file names, with their classes.")
+@click.option(
+    "--truth-column",
+    metavar="NAME",
+    help="Its column of classes: a heading, or a number from 0.  [default: inferred]",
+)
 @options.labels_option
+@options.answer_options
 @click.option(
     "--pool",
     type=click.Choice(get_args(Pool)),
-    help="How the steps of one file give its class.  [default: peak for audio, else mean]",
+    help="How the steps of one file give one answer.  [default: peak for audio, else none]",
 )
 @click.option(
     "--min-accuracy", metavar="SHARE", callback=_share, help="Exit with 1 below this: 0.9 or 90%."
@@ -67,7 +74,10 @@ def evaluate(
     model_path: Path,
     paths: Sequence[Path],
     truth: Path | None,
+    truth_column: str | None,
     labels: str | None,
+    head: str | None,
+    task: Task | None,
     pool: Pool | None,
     min_accuracy: float | None,
     positives: Sequence[Path],
@@ -94,16 +104,22 @@ def evaluate(
         raise click.UsageError(
             f"DATA is the one folder that holds all classes, found {paths[1]} too"
         )
-    session = open_session(threads, scheduler, plot, [model_path, truth])
+    session = open_session(
+        threads, scheduler, plot, [model_path, truth, *paths, *positives, *negatives]
+    )
     if not paths:
         if not (positives and negatives):
             raise click.UsageError("give DATA, or both --positives and --negatives")
-        if truth or labels or pool or min_accuracy is not None:
-            raise click.UsageError("--truth, --labels, --pool and --min-accuracy go with DATA")
-        curve = listen(session, model_path, positives, negatives, loading)
+        if truth or truth_column or labels or task or pool or min_accuracy is not None:
+            raise click.UsageError(
+                "--truth, --labels, --task, --pool and --min-accuracy go with DATA"
+            )
+        curve = listen(session, model_path, positives, negatives, head, loading)
         return show_report(curve, _show_curve, plot, as_json)
 
-    result = classify(session, model_path, paths[0], truth, labels, pool, loading)
+    result = classify(
+        session, model_path, paths[0], truth, truth_column, labels, head, task, pool, loading
+    )
     status = show_report(result, _show_accuracy, plot, as_json)
     if min_accuracy is not None and result.accuracy < min_accuracy:
         right = f"{result.correct:,} of {result.total:,}"
@@ -128,7 +144,7 @@ def _show_accuracy(result: Evaluation) -> None:
         [str(k), labels[k], f"{result.support[k]:,}", _percent(precision[k]), _percent(recall[k])]
         for k in listed
     ]
-    show_rows([">", "class", ">files", ">precision", ">recall"], rows)
+    show_rows([">", "class", ">answers", ">precision", ">recall"], rows)
     if has_matrix:
         say("confusion: a row for each true class, a column for each answer", "bold", gap=True)
         cells = [[str(k), labels[k], *(str(n or ".") for n in result.confusion[k])] for k in listed]
@@ -145,8 +161,14 @@ def _show_accuracy(result: Evaluation) -> None:
 
 def _show_mistakes(mistakes: Sequence[Mistake], labels: Sequence[str]) -> None:
     rows = [
-        [path, labels[true], f"{true_score:.3f}", labels[answer], f"{score:.3f}"]
-        for path, true, answer, true_score, score in mistakes[:_MOST_MISTAKES]
+        [
+            path if step is None else f"{path}, step {step}",
+            labels[true],
+            f"{true_score:.3f}",
+            labels[answer],
+            f"{score:.3f}",
+        ]
+        for path, true, answer, true_score, score, step in mistakes[:_MOST_MISTAKES]
     ]
     say(f"the worst {len(rows)} of {counted(len(mistakes), 'mistake')}", "bold", gap=True)
     show_rows(["file", "true", ">score", "answer", ">score"], rows, folds=False)

@@ -10,11 +10,11 @@ import click
 
 from .._board.boards import BOARDS
 from .._board.verdict import arena_of, judge, problem_lines
-from .._feeds.folders import InputFile
+from .._feeds.folders import InputFile, check_beside_inputs
 from .._feeds.setup import Setup, find_model
 from .._files.arrays import Block
 from .._files.errors import about
-from .._files.outputs import check_targets
+from .._files.outputs import check_targets, is_ours
 from .._firmware.self_test import first_steps, make_self_test, seeded_steps
 from .._firmware.source import Export, header_for, prefix_for
 from .._model import read_file_or_bytes
@@ -59,6 +59,12 @@ def export(
     """
     header, (path, _) = header_for(source), find_model(model_path)
     check_targets([source, header], [model_path, path, *inputs])
+    check_beside_inputs([source], inputs)
+    if header.exists() and not is_ours(header):
+        raise ValueError(
+            f"{header}: tinykernels did not write it, so it will not be overwritten; "
+            "move it, or give -o another name"
+        )
     with about(path):
         content = read_file_or_bytes(path)
         network = read(content)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 
 from .._audio.quantize import Method
+from .._evaluate.heads import Task
 from .._feeds.audio import Feed
-from .._feeds.folders import InputFile
+from .._feeds.folders import InputFile, check_beside_inputs
 from .._feeds.frontends import FRONTENDS, SAMPLES
 from .._feeds.setup import Setup
 from .._files.numerals import MARKS
@@ -144,17 +145,30 @@ input_options = _together(
     ),
 )
 labels_option = click.option("--labels", metavar="FILE|A,B,...", help="The names of the classes.")
+answer_options = _together(
+    click.option(
+        "--head",
+        metavar="NAME",
+        help="The output that is the answer: its name or number.  [default: the softmax]",
+    ),
+    click.option(
+        "--task",
+        type=click.Choice(get_args(Task), case_sensitive=False),
+        help="Take that output for scores of classes.  [default: inferred]",
+    ),
+)
 threads_option = click.option(
     "--threads", type=click.IntRange(1), metavar="N", help="Files at a time.  [default: all CPUs]"
 )
 
 
-def check_plot_path(path: Path, sources: Iterable[Path]) -> None:
+def check_plot_path(path: Path, sources: Sequence[Path]) -> None:
     from .._evaluate.figures import require_matplotlib  # slow to import
 
     if path.suffix.lower() != ".png":
         raise ValueError(f"--plot: expected a .png file, found {path}")
     check_targets([path], sources)
+    check_beside_inputs([path], sources)
     require_matplotlib()
 
 

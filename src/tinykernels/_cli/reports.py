@@ -20,7 +20,7 @@ def open_session(
     threads: int | None, scheduler: str | None, plot: Path | None, sources: Sequence[Path | None]
 ) -> Session:
     if plot:
-        check_plot_path(plot, filter(None, sources))
+        check_plot_path(plot, [source for source in sources if source])
     return Session(threads, scheduler, [plot] if plot else [], partial(progress, "running"))
 
 

@@ -8,7 +8,6 @@ from .._evaluate.batch import Batch, Result
 from .._evaluate.runner import Outcome
 from .._evaluate.scores import LIKELY
 from .._evaluate.wake_word import USUAL_CUTOFF, USUAL_WINDOW
-from .._files.labels import is_background
 from .._files.notes import notes_as_json
 from .console import clock, console, counted, say, show_rows
 
@@ -21,7 +20,7 @@ class ResultTable:
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        self._has_scores = batch.is_probability or bool(batch.labels)
+        self._has_scores = batch.output.is_classifier
         self._rows: list[tuple[dict[str, str], bool]] = []
         self._strokes = "-#" if console().options.ascii_only else "─█"
 
@@ -42,7 +41,7 @@ class ResultTable:
 
     def _add_scores(self, cells: dict[str, str], result: Result) -> bool:
         labels, peaks = self._batch.labels, result.scores.peaks
-        top, *others = result.scores.ranking(labels)[:_MOST_LISTED]
+        top, *others = result.scores.ranking()[:_MOST_LISTED]
         names = {k: labels[k] if labels else str(k) for k in (top, *others)}
         if others:
             cells["top"] = names[top]
@@ -50,7 +49,8 @@ class ResultTable:
         cells[">at"] = _moment(result, int(result.scores.peak_steps[top]))
         if not self._batch.is_probability:
             return False
-        is_wanted = not (others and is_background(names[top]))
+        backgrounds = self._batch.output.backgrounds
+        is_wanted = not (others and backgrounds[top])
         if result.sustained is not None:
             cells[f">mean of {USUAL_WINDOW}"] = f"{result.sustained:.3f}"
             return self._add_bar(cells, result.sustained, result.sustained > USUAL_CUTOFF)
@@ -60,7 +60,7 @@ class ResultTable:
         if self._batch.setup.manifest:
             moments = [_moment(result, found.step) for found in result.detections]
             cells["detected at"] = ", ".join(moments) or "-"
-        also = [names[k] for k in others if peaks[k] >= LIKELY and not is_background(names[k])]
+        also = [names[k] for k in others if peaks[k] >= LIKELY and not backgrounds[k]]
         if also:
             cells["also"] = ", ".join(also)
         return bool(is_found)
@@ -88,8 +88,9 @@ class ResultTable:
             return f"{manifest.wake_word} detected"
         if self._batch.is_wake_word:
             return f"a mean of {USUAL_WINDOW} steps above {USUAL_CUTOFF}"
-        labels = self._batch.labels or ()
-        ignored = [label for label in labels if is_background(label)] if labels[1:] else []
+        labels, backgrounds = self._batch.labels, self._batch.output.backgrounds
+        numbers = backgrounds.nonzero()[0].tolist() if len(backgrounds) > 1 else []
+        ignored = [labels[k] if labels else str(k) for k in numbers]
         but = f" in a class other than {' or '.join(ignored[:_MOST_LISTED])}" if ignored else ""
         return f"a peak of {LIKELY} or more{but}"
 
@@ -105,8 +106,8 @@ def as_json(batch: Batch, outcome: Outcome[Result]) -> dict[str, Any]:
     if (result := outcome.value) is None:
         return entry
     scores, top = result.scores, None
-    if scores.ready_steps:
-        index = scores.ranking(batch.labels)[0]
+    if scores.ready_steps and batch.output.is_classifier:
+        index = scores.ranking()[0]
         step = int(scores.peak_steps[index])
         top = {
             "index": index,
@@ -116,7 +117,7 @@ def as_json(batch: Batch, outcome: Outcome[Result]) -> dict[str, Any]:
             "time": result.time_of(step),
         }
     entry |= {"steps": scores.steps, "seconds": result.seconds, "top": top}
-    entry["peaks"] = scores.peaks.tolist() if top else None
+    entry["peaks"] = scores.peaks.tolist() if scores.ready_steps else None
     if batch.setup.manifest:
         entry["detections"] = [
             {"step": step, "time": result.time_of(step), "probability": probability}

@@ -13,17 +13,20 @@ import click
 
 from .._evaluate.batch import Batch, Result
 from .._evaluate.figures import require_matplotlib
+from .._evaluate.heads import Head, Task
 from .._evaluate.labels import labels_for
+from .._evaluate.nonsense import caution_about_nonsense
 from .._evaluate.plot import MOST_CHARTS, Chart, save_plot
-from .._evaluate.scores import main_output
+from .._evaluate.scores import MainOutput
 from .._evaluate.sheet import Sheet
-from .._feeds.folders import InputFile
+from .._feeds.folders import InputFile, check_beside_inputs
 from .._feeds.setup import Setup
-from .._files.notes import Notebook, listening
+from .._files.notes import Notebook, listening, tell
 from .._files.outputs import Spool, add_to_npz, check_targets, replacing, save_arrays
 from .._files.text import printable
 from .._graph import Graph
 from .._graph.signatures import signature_keys
+from .._runtime.stateful import program_of
 from .._verify.c_header import save_header
 from . import options, results
 from .console import complain, print_json, progress, show_notes
@@ -38,6 +41,7 @@ from .options import PATH
 @click.option("--plot", type=PATH, help="Draw features and scores over time: .png, or a folder.")
 @click.option("--tensors", type=PATH, help="Save every tensor of every step: .npz, or .h for C.")
 @options.labels_option
+@options.answer_options
 @options.threads_option
 @options.input_options
 @options.signature_option
@@ -51,6 +55,8 @@ def run(
     plot: Path | None,
     tensors: Path | None,
     labels: str | None,
+    head: str | None,
+    task: Task | None,
     threads: int | None,
     **loading: Any,
 ) -> int:
@@ -66,14 +72,19 @@ def run(
         setup = Setup.load(model_path, **loading)
         sources = [model_path, setup.path, *([Path(labels)] if labels else [])]
         files = setup.find(inputs, sources)
-        names = labels_for(setup, labels, setup.graph.outputs[main_output(setup.graph)].size)
-    saver = _Saver(files, setup.graph, names, output, plot, tensors)
+        caution_about_nonsense(setup)
+        answer = MainOutput(program_of(setup.model).network, head, task)
+        if not answer.is_settled:
+            tell(f"this shows the first output: {answer.question()}")
+        answer.take_labels(names := labels_for(setup, labels, answer.head.width))
+    saver = _Saver(files, setup.graph, answer.head, names, output, plot, tensors)
     if saver.targets:
         check_targets(saver.targets, [*sources, *(file.path for file in files)])
+        check_beside_inputs([path for path in (output, plot, tensors) if path], inputs)
     options.say_signature(setup.model, as_json)
     feed = options.say_feed(setup, files, as_json)
 
-    batch = Batch(setup, names, as_json or bool(output), bool(plot), bool(tensors))
+    batch = Batch(setup, answer, names, as_json or bool(output), bool(plot), bool(tensors))
     table, entries, failures = results.ResultTable(batch), [], 0
     with (
         progress("running", sum(file.nbytes for file in files)) as advance,
@@ -96,8 +107,8 @@ def run(
     show_notes(notebook.summary(), as_json)
     if as_json:
         ports = [options.describe_tensor(tensor) for tensor in setup.graph.outputs]
-        head = {"model": str(setup.path), "frontend": options.describe_feed(feed), "labels": names}
-        print_json(head | {"outputs": ports, "files": entries})
+        start = {"model": str(setup.path), "frontend": options.describe_feed(feed), "labels": names}
+        print_json(start | {"outputs": ports, "head": answer.position, "files": entries})
     else:
         table.show()
     return 1 if failures else 0
@@ -110,6 +121,7 @@ class _Saver(contextlib.ExitStack):
         self,
         files: Sequence[InputFile],
         graph: Graph,
+        head: Head,
         labels: Sequence[str] | None,
         output: Path | None,
         plot: Path | None,
@@ -124,7 +136,7 @@ class _Saver(contextlib.ExitStack):
         is_shared = output and not _is_folder(output) and (files[1:] or _is_sheet(output))
         self._shared_output = output if is_shared else None
         self._shared_plot = plot if plot and not _is_folder(plot) else None
-        self._graph, self._labels = graph, labels
+        self._graph, self._head, self._labels = graph, head, labels
         self._add_shared: Callable[[Result], None] | None = None
         self._charts: list[Chart] = []
         every = self._outputs, self._plots, self._tensors
@@ -162,7 +174,7 @@ class _Saver(contextlib.ExitStack):
         target = self.enter_context(replacing(path))
         if _is_sheet(path):  # Excel knows UTF-8 only by its mark
             text = self.enter_context(io.TextIOWrapper(target, "utf_8_sig", newline=""))
-            return Sheet(text, self._graph, self._labels).add
+            return Sheet(text, self._graph, self._head, self._labels).add
         archive = self.enter_context(zipfile.ZipFile(target, "w"))
         return lambda result: add_to_npz(
             archive, self._named(result.outputs), f"{printable(result.file.name)}/"

@@ -10,11 +10,10 @@ from .._feeds.folders import InputFile
 from .._feeds.setup import Setup
 from .._feeds.sources import Stream
 from .._files.outputs import Scratch, Spool
-from .._runtime.stateful import program_of
 from .._verify.trace import Answers
 from .plot import Chart
 from .runner import Job, Steps
-from .scores import MainOutput, Scores, is_probability
+from .scores import MainOutput, Scores
 from .wake_word import USUAL_WINDOW, Detection, Detector
 
 
@@ -38,6 +37,7 @@ class Batch(Job[Result]):
     def __init__(
         self,
         setup: Setup,
+        output: MainOutput,
         labels: Sequence[str] | None,
         keeps_outputs: bool,
         keeps_chart: bool,
@@ -47,8 +47,8 @@ class Batch(Job[Result]):
         self.labels, self.keeps_outputs = labels, keeps_outputs
         self.keeps_chart, self.keeps_answers = keeps_chart, keeps_answers
         self.needs_streams = keeps_chart or keeps_answers
-        self.output = MainOutput(program_of(setup.model).network)
-        self.is_probability = is_probability(setup.graph, self.output.tensor)
+        self.output = output
+        self.is_probability = output.is_classifier and output.head.is_probability
         is_streamed = setup.feed and setup.feed.name.startswith("microwakeword")
         has_one_score = self.is_probability and self.output.tensor.size == 1
         self.is_wake_word = bool(is_streamed) and has_one_score

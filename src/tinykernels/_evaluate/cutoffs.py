@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,6 @@ from .._feeds.folders import InputFile
 from .._feeds.setup import Setup
 from .._feeds.sources import Stream
 from .._graph import Array
-from .._runtime.stateful import program_of
 from .figures import save_curve
 from .report import Report
 from .runner import Job, Outcome, Steps
@@ -24,6 +23,8 @@ from .wake_word import REFRACTORY_FRAMES, USUAL_CUTOFF, USUAL_WINDOW, Detector
 LEVELS = 256
 
 _FRAME_SECONDS = 0.01
+# A model fires some time after the word, and a device listens on where a clip has ended.
+_SILENCE_SECONDS = 1.0
 
 
 @dataclass(kw_only=True)
@@ -66,9 +67,12 @@ class Heard(NamedTuple):
 
 
 class Listener(Job[Heard]):
-    def __init__(self, setup: Setup) -> None:
+    """Counts each file's detections. `positives` has absolute paths."""
+
+    def __init__(self, setup: Setup, output: MainOutput) -> None:
         super().__init__(setup)
-        self._output = MainOutput(program_of(setup.model).network)
+        self._output = output
+        self.positives: Collection[str] = ()
         if self._output.tensor.size != 1:
             found = self._output.tensor
             raise ValueError(f"{setup.path}: a wake-word model has one score, but this has {found}")
@@ -81,6 +85,12 @@ class Listener(Job[Heard]):
         self._frames = self._feed.hop
         if takes_samples:
             self._frames = max(round(self._feed.period / _FRAME_SECONDS), 1)
+
+    def stream(self, file: InputFile) -> Stream:
+        stream = super().stream(file)
+        if os.path.abspath(file.location) in self.positives:
+            stream.silence = round(_SILENCE_SECONDS * self._feed.sample_rate)
+        return stream
 
     def judge(self, file: InputFile, stream: Stream, steps: Steps) -> Heard:
         scores, feed = Scores(self._output), self._feed

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from .._files.regular import open_regular
 from .._files.text import folded, open_text
 from .._files.truth import Entry, Names, read_truth
 
+_MOST_SPELLED = 64  # classes in a message
+
 
 class Dataset(NamedTuple):
     files: list[InputFile]
@@ -25,8 +28,13 @@ class Dataset(NamedTuple):
 
 
 def from_folders(
-    folder: Path, labels: Sequence[str] | None, count: int, ignored: Collection[Path]
+    folder: Path,
+    labels: Sequence[str] | None,
+    count: int,
+    ignored: Collection[Path],
+    doubt: str | None,
 ) -> Dataset:
+    """`doubt` is the error for a model that only the classes can show to be a classifier."""
     found = inputs_in(folder, takes_images=True, ignored=ignored, is_data_set=True)
     owners = [file.name.partition("/")[0] for file in found]
     with os.scandir(folder) as entries:
@@ -39,19 +47,28 @@ def from_folders(
         caution(f"in no class's folder, so not counted: {some_of(loose)}")
     with about(folder):
         keeps_empty = labels is None and len(folders) == count
-        numbers, names = _number(folders if keeps_empty else used, labels, count, "folder")
+        with _doubting(doubt):
+            numbers, names = _number(folders if keeps_empty else used, labels, count, "folder")
+        _check_fit(numbers, count, doubt)
     files = [file for file, owner in zip(found, owners, strict=True) if owner in used]
     return Dataset(files, [numbers[owner] for owner in owners if owner in used], names)
 
 
 def from_table(
-    folder: Path, truth: Path, labels: Sequence[str] | None, count: int, ignored: Collection[Path]
+    folder: Path,
+    truth: Path,
+    column: str | None,
+    labels: Sequence[str] | None,
+    count: int,
+    ignored: Collection[Path],
+    doubt: str | None,
 ) -> Dataset:
     found = files_in(folder, [truth, *ignored])
     with about(truth), open_regular(truth) as stored, open_text(stored) as text:
         names = Names(file.name for file in found)
-        entries = read_truth(text, names)
-        numbers, class_names = _number([entry.label for entry in entries], labels, count, "class")
+        entries = read_truth(text, names, column)
+        with _doubting(doubt):
+            numbers, class_names = _number([e.label for e in entries], labels, count, "class")
         listed: dict[int | str, Entry] = {}
         for entry in entries:
             first = listed.setdefault(entry.name if entry.file is None else entry.file, entry)
@@ -59,6 +76,7 @@ def from_table(
                 raise ValueError(
                     f"lines {first.line} and {entry.line} give {entry.name} two classes"
                 )
+        _check_fit(numbers, count, doubt)
         if repeats := len(entries) - len(listed):
             caution(f"a file counts once, though {repeats} of the rows repeat another")
         unlisted = [file.name for position, file in enumerate(found) if position not in listed]
@@ -70,6 +88,26 @@ def from_table(
     return Dataset(files, [numbers[entry.label] for entry in listed.values()], class_names)
 
 
+class _TwoOrders(ValueError):
+    """The folders fit the output in two ways."""
+
+
+@contextlib.contextmanager
+def _doubting(doubt: str | None) -> Iterator[None]:
+    """Adds to an error about the classes that the model may have none."""
+    try:
+        yield
+    except ValueError as error:
+        if doubt is None or isinstance(error, _TwoOrders):
+            raise
+        raise ValueError(f"{error}. {doubt}") from None
+
+
+def _check_fit(numbers: dict[str, int], count: int, doubt: str | None) -> None:
+    if doubt and (found := len(set(numbers.values()))) < count:
+        raise ValueError(f"it has classes for only {found} of {count} output values. {doubt}")
+
+
 def _number(
     given: Collection[str], labels: Sequence[str] | None, count: int, noun: str
 ) -> tuple[dict[str, int], list[str]]:
@@ -79,12 +117,14 @@ def _number(
     if labels is not None:
         return _by_labels(names, labels, noun), list(labels)
     numbers = {name: number for name in names if (number := _as_number(name)) is not None}
+    if len(numbers) == len(names) and noun == "folder":
+        _check_one_order(numbers, count)
     if len(numbers) == len(names) and max(numbers.values()) < count:
         tell(f"each {noun} is taken for the number of an output, from 0")
         return numbers, [str(number) for number in range(count)]
     if numbers and noun == "class":
         odd = some_of(sorted(name for name in names if numbers.get(name, count) >= count))
-        raise ValueError(f"expected classes from 0 to {count - 1} in the last cells, found {odd}")
+        raise ValueError(f"expected classes from 0 to {count - 1}, found {odd}")
     spellings = {name: name if len(names) == count else folded(name) for name in names}
     ordered = list({key: name for name, key in spellings.items()}.values())
     ordered.sort(key=numbers.__getitem__ if len(numbers) == len(names) else str)
@@ -96,6 +136,30 @@ def _number(
     tell(f"the classes are taken in the order of their names: {some_of(ordered)}")
     places = {spellings[name]: number for number, name in enumerate(ordered)}
     return {name: places[key] for name, key in spellings.items()}, ordered
+
+
+def _check_one_order(numbers: dict[str, int], count: int) -> None:
+    """Keras and torchvision sort folders as text, so that 10 comes before 2."""
+    if len(numbers) == count:
+        as_numbers = sorted(numbers, key=numbers.__getitem__)
+    elif max(numbers.values()) < count:  # the other classes had folders in training
+        digits, given = min(map(len, numbers)), {number: name for name, number in numbers.items()}
+        as_numbers = [given.get(number) or str(number).zfill(digits) for number in range(count)]
+    else:
+        return
+    as_text = sorted(as_numbers)
+    if any(
+        ours != theirs and ours in numbers for ours, theirs in zip(as_numbers, as_text, strict=True)
+    ):
+        keras, plain = (
+            ",".join(order) if count <= _MOST_SPELLED else f"{','.join(order[:4])},..."
+            for order in (as_text, as_numbers)
+        )
+        raise _TwoOrders(
+            "its folders sort in one order as numbers, and in another as Keras and torchvision "
+            f"sort them; pass --labels {keras} if one of those read them in training, "
+            f"or else --labels {plain}"
+        )
 
 
 def _by_labels(names: Collection[str], labels: Sequence[str], noun: str) -> dict[str, int]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._extras import require
-from .._files.outputs import replacing
+from .._files.outputs import SOFTWARE, replacing
 from .._files.text import printable
 from .._graph import Array
 
@@ -35,7 +35,7 @@ def drawing(path: Path, size: tuple[float, float]) -> Iterator[Any]:
         figure = Figure(size, dpi=110, layout="constrained")
         yield figure
         with replacing(path) as file:
-            figure.savefig(file, format="png")
+            figure.savefig(file, format="png", metadata={"Software": SOFTWARE})
 
 
 def _short(name: str) -> str:

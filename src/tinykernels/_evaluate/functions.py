@@ -11,15 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from .._feeds.folders import InputFile
+from .._feeds.frontends import frontend_question
 from .._feeds.setup import ModelSource, Setup
+from .._files.kinds import kind_by_name
 from .._files.notes import Note, listening, tell
 from .._files.outputs import check_targets
+from .._limits import MAX_CLASSES
+from .._runtime.stateful import program_of
 from . import accuracy, cutoffs
-from .accuracy import Classifier, Evaluation, Pool
+from .accuracy import Classes, Classifier, Evaluation, Pool
 from .cutoffs import Listener, WakeWordEvaluation
 from .dataset import from_folders, from_table
+from .heads import Task
 from .labels import labels_for
+from .nonsense import caution_about_nonsense
 from .runner import Advance, Job, Outcome, Value
+from .scores import MainOutput
 
 PathLike = str | os.PathLike[str]
 
@@ -44,6 +51,11 @@ class Session:
         if existing := [target for target in self.targets if target.exists()]:
             check_targets(existing, (file.path for file in files))
         job.setup.check(files)
+        # Recordings that cannot be run would make a figure that says nothing about the model.
+        kinds = (kind_by_name(os.path.splitext(file.name)[1]) for file in files)
+        if job.setup.feed is None and all(kind == "audio" for kind in kinds):
+            raise ValueError(f"{job.setup.path}: {frontend_question(job.setup.graph)}")
+        caution_about_nonsense(job.setup)
         if len((model := job.setup.model).signatures) > 1:
             tell(f"signature: {model.signature} (of {', '.join(model.signatures)})")
         if feed := job.setup.feed_for(files):
@@ -66,7 +78,10 @@ def evaluate(
     data: PathLike,
     *,
     truth: PathLike | None = None,
+    truth_column: str | int | None = None,
     labels: Sequence[str] | PathLike | None = None,
+    head: str | int | None = None,
+    task: Task | None = None,
     pool: Pool | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
@@ -77,7 +92,8 @@ def evaluate(
     `data` has a folder for each class, or files whose classes are in the table `truth`. `options`
     are the command's for models and inputs, such as `pixels="0:1"` or `resize=True`.
     """
-    return classify(Session(threads, scheduler), model, data, truth, labels, pool, options)
+    session = Session(threads, scheduler)
+    return classify(session, model, data, truth, truth_column, labels, head, task, pool, options)
 
 
 def evaluate_wake_word(
@@ -85,6 +101,7 @@ def evaluate_wake_word(
     positives: PathLike | Sequence[PathLike],
     negatives: PathLike | Sequence[PathLike],
     *,
+    head: str | int | None = None,
     threads: int | None = None,
     scheduler: str | None = None,
     **options: Any,
@@ -93,7 +110,8 @@ def evaluate_wake_word(
 
     Each of `positives` holds the wake word, and none of `negatives`: files, or folders of them.
     """
-    return listen(Session(threads, scheduler), model, _paths(positives), _paths(negatives), options)
+    session = Session(threads, scheduler)
+    return listen(session, model, _paths(positives), _paths(negatives), head, options)
 
 
 def _paths(given: PathLike | Sequence[PathLike]) -> Sequence[PathLike]:
@@ -105,7 +123,10 @@ def classify(
     model: ModelSource,
     data: PathLike,
     truth: PathLike | None,
+    truth_column: str | int | None,
     labels: Sequence[str] | PathLike | None,
+    head: str | int | None,
+    task: Task | None,
     pool: Pool | None,
     options: dict[str, Any],
 ) -> Evaluation:
@@ -114,25 +135,50 @@ def classify(
         setup, folder = Setup.load(model, **options), Path(data)
         if setup.manifest:
             raise ValueError(f"{model!s}: for a wake word, pass --positives and --negatives")
-        job = Classifier(setup, pool)
-        count, ignored = job.classes.count, [setup.path]
+        if truth is None and truth_column is not None:
+            raise ValueError("--truth-column goes with --truth")
+        classes = Classes(_settled_output(setup, head, task))
+        output, count, ignored = classes.output, classes.count, [setup.path]
+        if not (output.is_classifier or output.head.may_hold_classes):
+            raise ValueError(_no_classifier(setup, output))
+        if count > MAX_CLASSES:
+            raise ValueError(
+                f"{setup.path}: {output.tensor} is past the limit of {MAX_CLASSES:,} classes"
+            )
         if not folder.is_dir():
             raise ValueError(
                 f"{folder}: expected a folder, found {'a file' if folder.exists() else 'nothing'}"
             )
         ignored += [Path(labels)] if isinstance(labels, str | os.PathLike) else []
         names = labels_for(setup, labels, count)
+        doubt = None if output.is_classifier or names else _no_classifier(setup, output)
         if truth is None:
-            dataset = from_folders(folder, names, count, ignored)
+            dataset = from_folders(folder, names, count, ignored, doubt)
         else:
-            dataset = from_table(folder, Path(truth), names, count, ignored)
-        job.labels = dataset.labels
-        if rule := job.classes.rule():
+            column = None if truth_column is None else str(truth_column)
+            dataset = from_table(folder, Path(truth), column, names, count, ignored, doubt)
+        output.take_labels(dataset.labels[-output.head.width :])
+        if rule := classes.rule():
             tell(f"{setup.path.name}: {rule}")
+        job = Classifier(setup, classes, dataset, pool)
         with session.outcomes(job, dataset.files) as outcomes:
             result = accuracy.summarize(setup.path, dataset, outcomes)
     result._notebook.general = notes
     return result
+
+
+def _settled_output(setup: Setup, head: str | int | None, task: Task | None) -> MainOutput:
+    output = MainOutput(program_of(setup.model).network, head, task)
+    if not output.is_settled:
+        raise ValueError(f"{setup.path}: {output.question()}")
+    return output
+
+
+def _no_classifier(setup: Setup, output: MainOutput) -> str:
+    return (
+        f"{setup.path.name}: {output.head.doubt()}, and only a classifier has an accuracy. "
+        "If it is one, pass --task classes"
+    )
 
 
 def listen(
@@ -140,16 +186,18 @@ def listen(
     model: ModelSource,
     positives: Sequence[PathLike],
     negatives: Sequence[PathLike],
+    head: str | int | None,
     options: dict[str, Any],
 ) -> WakeWordEvaluation:
     notes: list[Note] = []
     with listening(notes.append):
         setup = Setup.load(model, **options)
-        job = Listener(setup)
+        job = Listener(setup, _settled_output(setup, head, None))
         wanted, others = (setup.find(paths) for paths in (positives, negatives))
         if not wanted or not others:
             raise ValueError("expected both positives and negatives")
         known = {os.path.abspath(file.location) for file in wanted}
+        job.positives = known
         if both := next((f for f in others if os.path.abspath(f.location) in known), None):
             raise ValueError(f"{both.location}: it is among the positives and the negatives")
         if setup.manifest is None:

@@ -21,7 +21,7 @@ from .._feeds.setup import Setup
 from .._feeds.sources import Stream
 from .._feeds.values import count_saturated, is_quantized
 from .._files.arrays import Block, rebatched, rows_per_block
-from .._files.notes import muted
+from .._files.notes import muted, tell
 from .._graph import FLOAT32, Array, Tensor
 from .._runtime.program import Program
 from .._runtime.stateful import program_of
@@ -30,7 +30,7 @@ from .figures import save_layers
 from .matching import count_layers, match_layers, match_ports
 from .report import Report
 from .runner import Job, Outcome, Steps
-from .scores import real_values
+from .scores import MainOutput, real_values
 
 
 class Layer(NamedTuple):
@@ -88,12 +88,18 @@ class Comparer(Job[Tally]):
 
     needs_streams = True
 
-    def __init__(self, real: Setup, quantized: Setup) -> None:
+    def __init__(self, real: Setup, quantized: Setup, output: MainOutput) -> None:
         _check_order(real, quantized)
+        real.follow_frontend_of(quantized)
         if quantized.reading.pixels is None and quantized.images.problem is None:
             real.images.pixels = quantized.images.pixels
         super().__init__(quantized)
-        self._real, self.classes = real, Classes(quantized)
+        self._real, self.classes = real, Classes(output)
+        self.counts_answers = output.is_classifier and output.is_settled
+        if not output.is_settled:
+            tell(f"no answers are counted: {output.question()}")
+        elif not output.is_classifier:
+            tell(f"no answers are counted: {output.head.doubt()}; --task classes counts them")
         ours, theirs = quantized.graph, real.graph
         self._places = [k for k in match_ports(theirs.inputs, ours.inputs) if k is not None]
         answer = match_ports(ours.outputs, theirs.outputs)[self.classes.output.position]
@@ -128,7 +134,8 @@ class Comparer(Job[Tally]):
             answer, *others = self.run(self._theirs, theirs, block[inputs:])
             for row, (tensor, _), a, b in zip(sums, self._pairs, mine[count:], others, strict=True):
                 row += _measured(a, b, tensor)
-            agree += self._agreeing(mine[:count], answer, total)
+            if self.counts_answers:
+                agree += self._agreeing(mine[:count], answer, total)
             total += len(answer)
         return Tally(total, agree, sums)
 
@@ -136,9 +143,10 @@ class Comparer(Job[Tally]):
         """A step that gives no answer gives no other one either."""
         output = self.classes.output
         both = output.values(outputs), real_values(answer.reshape(len(answer), -1), self._answer)
-        mine, other = (self.classes.scores(values).argmax(axis=1) for values in both)
+        mine, other = (self.classes.best(self.classes.scores(values)) for values in both)
+        is_same = (mine == other).reshape(len(answer), -1).all(axis=1)
         is_number = ~np.isnan(both).any(axis=(0, 2))
-        return int((is_number & (mine == other) | ~output.counts(outputs, first_step)).sum())
+        return int((is_number & is_same | ~output.counts(outputs, first_step)).sum())
 
     def _both_inputs(self, stream: Stream) -> Iterator[Block]:
         """The quantized model's, and then the float model's."""
@@ -212,11 +220,11 @@ def summarize(job: Comparer, real: Setup, outcomes: Iterable[Outcome[Tally]]) ->
         result._record(outcome)
         if (tally := outcome.value) is not None:
             steps, agree, sums = steps + tally.steps, agree + tally.agree, sums + tally.sums
-            if tally.agree < tally.steps and job.classes.is_choice:
+            if tally.agree < tally.steps and job.counts_answers:
                 result.differing.append(outcome.file.location)
     result.total, result.agree = (
         steps + len(result.errors),
-        agree if job.classes.is_choice else None,
+        agree if job.counts_answers else None,
     )
     for layer, (signal, noise, saturated) in zip(layers if steps else [], sums, strict=False):
         with np.errstate(all="ignore"):

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import os
+import pickle
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -67,6 +70,9 @@ class Job(Generic[Value]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _turn=threading.Lock(), _local=threading.local())
 
+    def stream(self, file: InputFile) -> Stream:
+        return self.setup.stream(file.location)
+
     def judge(self, file: InputFile, stream: Stream, steps: Steps) -> Value:
         raise NotImplementedError
 
@@ -88,8 +94,8 @@ class Job(Generic[Value]):
                 itertools.islice(futures, _TASKS_ON_CLUSTER if scheduler else 3 * count)
             )
             while pending:
-                task, nbytes, future = pending.popleft()
-                done = future.result()
+                task, nbytes, result = pending.popleft()
+                done = result()
                 pending.extend(itertools.islice(futures, 1))
                 if scheduler or len(task) > 1:
                     advance(nbytes)
@@ -101,7 +107,7 @@ class Job(Generic[Value]):
     def _on_threads(self, count: int, advance: Advance) -> Iterator[Callable[..., Any]]:
         pool, self._is_stopped = ThreadPoolExecutor(count), False
         try:
-            yield lambda task: pool.submit(self._do, task, advance)
+            yield lambda task: pool.submit(self._do, task, advance).result
         finally:
             self._is_stopped = True
             pool.shutdown(cancel_futures=True)
@@ -112,11 +118,23 @@ class Job(Generic[Value]):
         distributed = require("distributed", "dask", "--scheduler")
         with distributed.Client(address, timeout=_CONNECT_SECONDS) as client:
             client.wait_for_workers(1, _WORKER_SECONDS)
-            job = client.scatter(self, broadcast=True, hash=False)
+            # Unlike data that is scattered, the result of a task can be made again, so the job
+            # outlives the workers that held it.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                job = client.submit(pickle.loads, pickle.dumps(self), pure=False)
 
-            def submit(task: Sequence[InputFile]) -> Any:
+            def submit(task: Sequence[InputFile]) -> Callable[[], Any]:
                 files = [InputFile(os.path.abspath(file.location), file.name) for file in task]
-                return client.submit(Job._do, job, files, pure=False)
+                return functools.partial(result_of, client.submit(Job._do, job, files, pure=False))
+
+            def result_of(future: Any) -> Any:
+                while not future.done():
+                    try:
+                        distributed.wait(future, _CONNECT_SECONDS)
+                    except TimeoutError:
+                        client.wait_for_workers(1, _WORKER_SECONDS)
+                return future.result()
 
             yield submit
 
@@ -124,7 +142,7 @@ class Job(Generic[Value]):
         self, files: Sequence[InputFile], advance: Advance | None = None
     ) -> list[Outcome[Value]]:
         outcomes: list[Outcome[Value]] = [Outcome(file) for file in files]
-        streams = [self.setup.stream(file.location) for file in files]
+        streams = [self.stream(file) for file in files]
         done = self._together(outcomes, streams) if files[1:] else 0
         for outcome, stream in zip(outcomes[done:], streams[done:], strict=True):
             outcome.error, outcome.notes = None, []

@@ -13,20 +13,24 @@ from .._files.outputs import Spool
 from .._files.text import printable
 from .._graph import FLOAT32, Graph, Tensor
 from .batch import Result
-from .scores import main_output, real_values
+from .heads import Head
+from .scores import real_values
 
 # In many locales a spreadsheet starts a new cell at a semicolon too.
 _FORMULA = re.compile(r"""(^|;)(?=[ "]*+[-+=@])""")
 
 
 class Sheet:
-    def __init__(self, file: IO[str], graph: Graph, labels: Sequence[str] | None) -> None:
+    def __init__(
+        self, file: IO[str], graph: Graph, head: Head, labels: Sequence[str] | None
+    ) -> None:
         self._writer, self._ports = csv.writer(file), graph.outputs
         names = [
             [f"output_{k}[{i}]" for i in range(port.size)] for k, port in enumerate(self._ports)
         ]
-        if labels:
-            names[main_output(graph)] = list(map(_as_text, labels))
+        if labels and not head.is_index:
+            cells = [f"[{cell}]" for cell in range(head.cells)] if head.cells > 1 else [""]
+            names[head.position] = [_as_text(label + cell) for cell in cells for label in labels]
         self._writer.writerow(["file", "step", "time", *itertools.chain(*names)])
 
     def add(self, result: Result) -> None:

@@ -58,6 +58,11 @@ class Feed:
             rows = self._features(rows, self.settings)
         return self.steps_of_rows(rows, watch)
 
+    def rows_of_silence(self, samples: int) -> Array:
+        """Returns the front end's frames for so many samples of silence."""
+        frontend = self.mfcc or Frontend(**self.settings or {})
+        return np.asarray(frontend(np.zeros(samples, INT16)))
+
     def _features(self, audio: Iterable[Array], settings: Settings) -> Iterator[Array]:
         """Building a front end takes longer than running it on a clip, so each is used again."""
         try:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from .._files.kinds import HEAD_BYTES, READABLE, has_rows_of_numbers, kind_by_content, kind_by_name
 from .._files.notes import caution, muted, tell
+from .._files.outputs import is_ours
 from .._files.regular import open_regular, read_head
 from .._files.text import open_text
 
@@ -88,6 +89,20 @@ def inputs_in(
     if left := [file.name for file, is_taken in zip(files, taken, strict=True) if not is_taken]:
         tell(f"passed over, as no input: {some_of(left)}")
     return [file for file, is_taken in zip(files, taken, strict=True) if is_taken]
+
+
+def check_beside_inputs(targets: Iterable[Path], arguments: Iterable[Path]) -> None:
+    """Protects all that is in a folder of inputs, read or passed over, unless we wrote it."""
+    endangered = [target for target in targets if target.is_file() and not is_ours(target)]
+    for folder in filter(os.path.isdir, arguments if endangered else ()):
+        with muted():
+            linked = {os.path.realpath(file.location) for file in files_in(folder)}
+        for target in endangered:
+            real = target.resolve()
+            if real.is_relative_to(folder.resolve()) or str(real) in linked:
+                raise ValueError(
+                    f"{target}: it is in the input folder {folder}, so it will not be overwritten"
+                )
 
 
 def some_of(names: list[str], most: int = 3) -> str:

@@ -10,9 +10,11 @@ from .._audio.cepstrum import silence_level
 from .._audio.frontend import Frontend
 from .._audio.mfcc import MFCC
 from .._audio.settings import defaults_of
-from .._graph import FLOAT32, INT8, INT16, Graph
+from .._graph import INT8, Graph, Tensor
 from .._ops import has_state
+from .samples import long_axes
 from .values import held_range, quantized_input
+from .waveforms import takes_waveform
 
 Settings = dict[str, Any]
 
@@ -31,8 +33,8 @@ FRONTENDS: dict[str, tuple[type[Frontend | MFCC], Settings]] = {
 
 _CHANNELS = 40
 _MICRO_SPEECH_FRAMES = 49
-_SHORTEST_CLIP = 2048
-_KEYWORD_CLASSES = 12  # ten words, silence and the unknown
+_FEATURE_SCALE = 26 / 255
+_FEATURE_TOLERANCE = 0.05  # calibration may have met no feature as loud as 26, or a louder one
 _WITH_MFCC_OPS = {
     (98, 40): "speech_commands",
     (49, 40): "speech_commands,step_ms=20",
@@ -83,44 +85,50 @@ def make_frontend(name: str, changes: Settings) -> Frontend | MFCC:
 
 
 def infer_frontend(graph: Graph) -> str | None:
-    """As NAME[,KEY=VALUE...], if the model tells."""
+    """Returns NAME[,KEY=VALUE...] if the model shows which front end it was trained with.
+
+    The shape of an input is never enough, since log-mel features and MFCCs have the same shapes.
+    """
     if len(graph.inputs) != 1 or not graph.outputs:
         return None
-    port = graph.inputs[0]
-    axes = [size for size in port.shape if size != 1]
-    # A chain may keep its front end in a subgraph.
-    has_signal_ops = any(
-        node.op.startswith("Signal") or (node.op == "IF" and port.dtype == INT16)
-        for node in graph.nodes
-    )
-    if not has_signal_ops and (name := _infer_mfcc(graph, axes)):
-        return name
-    if port.dtype in (INT8, FLOAT32) and not has_signal_ops:
-        takes_frames = port.rank == 3 and port.shape[::2] == (1, _CHANNELS)
-        if takes_frames and graph.outputs[0].size == 1 and has_state(graph):
-            # Striding came with the 10 ms step.
-            return "microwakeword" if port.shape[1] > 1 else "microwakeword-v1"
-        if axes in ([_MICRO_SPEECH_FRAMES * _CHANNELS], [_MICRO_SPEECH_FRAMES, _CHANNELS]):
-            return "micro_speech"
-    if port.dtype not in (INT16, FLOAT32) or len(axes) > 1:
+    if takes_waveform(graph):
+        return SAMPLES
+    port = quantized_input(graph)
+    if port is None:
         return None
-    # A classifier that sees so few values, and remembers none, takes features of some other kind.
-    classifies = any(node.op == "SOFTMAX" for node in graph.nodes)
-    is_brief = port.size < _SHORTEST_CLIP and not (has_signal_ops or has_state(graph))
-    return None if is_brief and (classifies or not axes) else SAMPLES
+    return _infer_mfcc(graph.inputs[0], port) or _infer_microfrontend(graph, port)
 
 
-def _infer_mfcc(graph: Graph, axes: list[int]) -> str | None:
+def _infer_microfrontend(graph: Graph, quantized: Tensor) -> str | None:
+    """Its features run from 0 to 26, and training scripts quantize them to just that range."""
+    port = graph.inputs[0]
+    has_its_range = quantized.dtype == INT8 and quantized.zero_point == -128
+    has_its_range &= math.isclose(quantized.scale, _FEATURE_SCALE, rel_tol=_FEATURE_TOLERANCE)
+    if not has_its_range:
+        return None
+    takes_frames = port.rank == 3 and port.shape[::2] == (1, _CHANNELS)
+    if takes_frames and graph.outputs[0].size == 1 and has_state(graph):
+        # Striding came with the 10 ms step.
+        return "microwakeword" if port.shape[1] > 1 else "microwakeword-v1"
+    one_second = [_MICRO_SPEECH_FRAMES * _CHANNELS], [_MICRO_SPEECH_FRAMES, _CHANNELS]
+    return "micro_speech" if long_axes(port.shape) in one_second else None
+
+
+def _infer_mfcc(given: Tensor, port: Tensor) -> str | None:
     """A calibrated input reaches down to digital silence, whose level differs between the kinds."""
+    axes = long_axes(given.shape)
     shape = next((s for s in _WITH_MFCC_OPS if axes in (list(s), [math.prod(s)])), None)
     if shape is None:
         return None
-    if (port := quantized_input(graph)) is None:
-        is_usual = len(axes) == 1 and graph.outputs[0].size == _KEYWORD_CLASSES
-        is_float = graph.inputs[0].dtype == FLOAT32
-        return _WITH_MFCC_OPS[shape] if is_usual and is_float and shape != (49, 40) else None
     lowest, _ = held_range(port)
     if math.isclose(lowest, silence_level("ops"), rel_tol=0.02):
         return _WITH_MFCC_OPS[shape]
     is_mlperf = shape == (49, 10) and math.isclose(lowest, silence_level("signal"), rel_tol=0.02)
     return "mlperf_tiny" if is_mlperf else None
+
+
+def frontend_question(graph: Graph) -> str:
+    return (
+        f"cannot tell which front end makes {', '.join(map(str, graph.inputs))} from audio; "
+        "name it with --frontend (none for the samples themselves), or give features as .npy files"
+    )

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._files.images import Opener, Size
 from .._files.notes import caution, tell
-from .._graph import UINT8, Array, Graph, Tensor
+from .._graph import FLOAT32, INT8, UINT8, Array, Graph, Tensor
 from .._numerics import affine
 from .audio import Watcher
 from .pixels import Pixels, infer_pixels
@@ -98,7 +98,7 @@ class ImageFeed:
         if watch:
             watch(pixels)
         if pixels.dtype != UINT8:
-            values = self._stored(self.pixels.real(pixels))
+            values = self._stored(pixels)
         elif offset is not None:
             values = (pixels + offset).view(table.dtype)
         elif len(table) == 1:
@@ -123,7 +123,10 @@ class ImageFeed:
         if any(len(part) not in (1, layout.channels) for part in (pixels.mean, pixels.deviation)):
             raise ValueError(f"--pixels must have one value for each channel of {layout}, or one")
         choice = f"read as an image of {layout}, pixels {pixels.name}"
-        choice += "" if reading.pixels else " (inferred from the input's quantization)"
+        if not reading.pixels:
+            choice += " (inferred from the input's quantization)"
+        if self._takes_bytes:
+            choice += ", fed as pixel - 128" if port.dtype == INT8 else ", fed as they are"
         if layout.size != found:
             choice += f", {'cropped to its middle and ' * reading.crop}resized (bilinear)"
 
@@ -131,7 +134,7 @@ class ImageFeed:
         if is_quantized(port) and count_saturated(real, port) > _MOST_SATURATED * real.size:
             low, high = held_range(port)
             doubt = f"pixels {pixels.name} saturate, since the input holds {low:.4g} to {high:.4g}"
-        table = np.ascontiguousarray(self._stored(real).T)
+        table = np.ascontiguousarray(self._stored(_SHADES).T)
         if len(set(table[0].tolist())) < 16:
             doubt = doubt or f"the input tells few shades apart with pixels {pixels.name}"
         only_adds = table.itemsize == 1 and np.array_equal(table, _SHADES.T + int(table[0, 0]))
@@ -139,5 +142,13 @@ class ImageFeed:
             layout, table, table.view(UINT8)[0, 0] if only_adds else None, choice, doubt
         )
 
-    def _stored(self, real: Array) -> Array:
-        return affine.quantize(real, self._port.dtype, self._port.scale, self._port.zero_point)
+    @functools.cached_property
+    def _takes_bytes(self) -> bool:
+        """Firmware gives an 8-bit input the camera's bytes, whatever range they stand for."""
+        return self._reading.pixels is None and self._port.dtype in (INT8, UINT8)
+
+    def _stored(self, pixels: Array) -> Array:
+        port = self._port
+        if self._takes_bytes:
+            return affine.quantize(pixels.astype(FLOAT32), port.dtype, 1, np.iinfo(port.dtype).min)
+        return affine.quantize(self.pixels.real(pixels), port.dtype, port.scale, port.zero_point)

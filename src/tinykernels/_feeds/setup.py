@@ -87,6 +87,14 @@ class Setup:
     def images(self) -> ImageFeed:
         return ImageFeed(self.graph, self.reading)
 
+    def follow_frontend_of(self, other: Setup) -> None:
+        """Takes the front end of another form of this model, whose quantization has shown it."""
+        if self.feed is None and (feed := other.feed):
+            with about(self.path):
+                self.feed = make_feed(
+                    self.graph, feed.name, sample_rate=feed.sample_rate, hop=feed.hop
+                )
+
     def find(
         self, paths: Iterable[str | os.PathLike[str]], ignored: Collection[Path] = ()
     ) -> list[InputFile]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ from .._files.text import open_text
 from .._graph import INT16, Array, Graph
 from .arrays import array_steps
 from .audio import Feed, Watcher
-from .frontends import SAMPLES
+from .frontends import SAMPLES, frontend_question
 from .images import ImageFeed
 from .reading import Reading
 from .samples import WHOLE_STEPS
@@ -62,6 +63,7 @@ class Stream:
     watch: Watcher | None = None  # is shown the features or samples
     watch_image: Watcher | None = None
     report: Callable[[int], None] = lambda position: None  # is told how many bytes are done
+    silence: int = 0  # samples that follow a recording or its saved features
     is_timed: bool = False  # known once reading has begun: whether `feed` gave the steps
     is_stored: bool = False  # likewise: whether the file holds the input's own integers or bytes
     samples: int = 0
@@ -107,6 +109,8 @@ class Stream:
             return self._arrays([array])
         self.is_timed = True
         rows = array.blocks(array.shape[1:], _FEATURE_ROWS)
+        if self.silence:
+            rows = itertools.chain(rows, [self.feed.rows_of_silence(self.silence)])
         return zip(self.feed.steps_of_rows(rows, self.watch))
 
     def _arrays(self, arrays: list[StoredArray]) -> Iterator[Block]:
@@ -127,10 +131,7 @@ class Stream:
 
     def _audio(self, file: BinaryIO, is_bare: bool) -> Iterator[Block]:
         if (feed := self.feed) is None:
-            raise ValueError(
-                f"cannot tell which front end makes {', '.join(map(str, self.graph.inputs))} from "
-                "audio; name it with --frontend"
-            )
+            raise ValueError(frontend_question(self.graph))
         if is_bare:
             samples, odd = divmod(os.fstat(file.fileno()).st_size, 2)
             if odd:
@@ -147,3 +148,5 @@ class Stream:
         for block in blocks:
             self.samples += len(block)
             yield block
+        if self.silence:
+            yield np.zeros(self.silence, INT16)

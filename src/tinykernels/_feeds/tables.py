@@ -11,6 +11,7 @@ from typing import IO
 import numpy as np
 
 from .._files.arrays import Block
+from .._files.headings import names_no_measurement
 from .._files.notes import caution, tell
 from .._files.numerals import is_number
 from .._files.tables import Table
@@ -90,15 +91,22 @@ def _all_columns(table: Table, ports: Sequence[Tensor]) -> list[int]:
         for k in (*columns[:_MOST_CLOCKS], *columns[_MOST_CLOCKS:][-1:])
         if _is_clock(table, k, fits)
     ]
-    rest = sorted(set(columns) - {*words, *clocks})
-    is_named = any(table.names[k] for k in clocks) and len(columns) != ports[0].size
-    if fits and not words and not (is_named and _fits(len(rest), ports)):
+    remarks = [k for k in columns if table.names[k] and names_no_measurement(table.names[k])]
+    rest = sorted(set(columns) - {*words, *clocks, *remarks})
+    # In a row that is a whole step, a rising column is as likely to be a feature.
+    could_go_without = clocks and len(columns) != ports[0].size and _fits(len(rest), ports)
+    if fits and not (words or remarks or could_go_without):
         for column in clocks:
             caution(f"column {table.title(column)} looks like a timestamp, but is used as a value")
         return columns
 
     causes = [f"column {table.title(k)} looks like a timestamp" for k in clocks]
     causes += [f"column {table.title(k)} holds no numbers" for k in words[:3] if k not in clocks]
+    causes += [
+        f"column {table.title(k)} is no measurement, by its heading"
+        for k in remarks[:8]
+        if k not in (*clocks, *words)
+    ]
     if not fits:
         causes.insert(0, f"it has {len(columns)} columns, but {_rows_wanted(ports)}")
     if _fits(len(rest), ports):

@@ -8,6 +8,7 @@ import math
 import os
 import re
 import secrets
+import shutil
 import sys
 import tempfile
 import weakref
@@ -21,7 +22,17 @@ from numpy.lib import format as npy
 
 from .._graph import Array, DType, Shape
 from .errors import reason
+from .regular import read_head
 
+SOFTWARE = "tinykernels"  # as a PNG file names its maker
+
+_OUR_STARTS = re.compile(
+    rb"\xef\xbb\xbffile,step,time,"
+    rb"|\x89PNG.{,200}Software\0tinykernels"
+    rb"|/[*/][^\n]* Written by tinykernels\.",
+    re.S,
+)
+_START_BYTES = 4096
 _SPOOL_BYTES = 1 << 15
 _IGNORES_CASE = sys.platform in ("win32", "darwin")  # as their disks do unless told otherwise
 # A device, whatever its suffix; or a character that is refused or, as ":" is, means more.
@@ -51,6 +62,11 @@ def check_targets(targets: Iterable[Path], sources: Iterable[Path]) -> None:
             raise ValueError(f"{target}: {folder} is not a folder that can be written to")
 
 
+def is_ours(path: Path) -> bool:
+    """Tells whether a file begins as the tables, plots and C source that we write do."""
+    return bool(_OUR_STARTS.match(read_head(path, _START_BYTES)))
+
+
 def _identity(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_dev, status.st_ino
@@ -65,6 +81,8 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
+            if target.exists():  # before any bytes, since the mode may keep them private
+                shutil.copymode(target, partial)
             yield file
         partial.replace(target)
     except BaseException as error:

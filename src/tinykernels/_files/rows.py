@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from .._limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 from .notes import tell
+from .numerals import is_number
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
@@ -19,6 +20,11 @@ _HEAD_LINES = 256
 _HEAD_CHARACTERS = 1 << 16
 
 
+def is_lost(cell: str) -> bool:
+    """Tells whether this is what Excel shows, and may save, for a value too wide for its column."""
+    return len(cell) > 2 and not cell.strip("#")
+
+
 class Row(NamedTuple):
     line: int  # from 1
     cells: list[str]  # without blanks around them, or empty ones at the end
@@ -26,7 +32,15 @@ class Row(NamedTuple):
     @property
     def is_comment(self) -> bool:
         first = self.cells[0]
-        return first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(first)
+        is_cell = _SPREADSHEET_ERROR.fullmatch(first) or self._starts_with_lost_value()
+        return first.startswith("#") and not is_cell
+
+    def _starts_with_lost_value(self) -> bool:
+        """Unlike a comment such as "### run 2", a row of values goes on with numbers."""
+        if not self.cells[1:] or not is_lost(self.cells[0]):
+            return False
+        are_values = [is_number(cell) or is_lost(cell) for cell in self.cells[1:]]
+        return are_values[0] or 2 * sum(are_values) > len(are_values)
 
     def uncommented(self, width: int) -> Row:
         """NumPy writes headings behind a #, but a # may also head a column."""

@@ -13,7 +13,7 @@ from .._graph import Array
 from .notes import caution, tell
 from .numerals import MARKS, BadCell, Numerals, is_number
 from .plotter import plotted_names, plotted_rows
-from .rows import SEPARATORS, Lines, Row, split
+from .rows import SEPARATORS, Lines, Row, is_lost, split
 from .text import folded
 
 _BLOCK_CELLS = 1 << 15
@@ -106,6 +106,8 @@ class Table:
                 cell = chosen[error.position]
                 place = f"line {block[row].line}, column {self.title(columns[column])}"
                 problem = f"{cell[:40]!r} {error}" if cell else "the cell is empty"
+                if is_lost(cell):
+                    problem += "; widen the column in the spreadsheet, and save it again"
                 raise ValueError(f"{place}: {problem}") from None
 
     def _data_rows(self) -> Iterator[Row]:
@@ -122,6 +124,8 @@ class Table:
 
     def _is_data(self, row: Row) -> bool:
         """A logger that restarts writes its headings again."""
+        if self.numeric == [0] and len(row.cells) == 1 and is_lost(row.cells[0]):
+            return True
         return not (row.is_comment or row.cells in self._heading_cells or self._is_cut_off(row))
 
     def _is_cut_off(self, row: Row) -> bool:
@@ -213,6 +217,8 @@ def _find_start(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[int, list[
 
     def is_heading(row: Row) -> bool:
         named = sum(k < len(row.cells) and not _GAP.fullmatch(row.cells[k]) for k in numeric)
+        if row.cells and is_lost(row.cells[-1]):
+            return False
         return not any(numbers_in(row)) and named >= max(len(numeric) - 1, min(len(numeric), 2))
 
     start = next(k for k, row in enumerate(rows) if all(numbers_in(row)) and not row.is_comment)
@@ -227,7 +233,10 @@ def _find_start(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[int, list[
     for position, row in enumerate(rows[:start]):  # a damaged first row is no title
         found = numbers_in(row)
         if not row.is_comment and (
-            found[0] or all(map(_GAP.fullmatch, row.cells)) or 2 * sum(found) > len(found)
+            found[0]
+            or is_lost(row.cells[0])
+            or all(map(_GAP.fullmatch, row.cells))
+            or 2 * sum(found) > len(found)
         ):
             return position, []
     return start, []

@@ -8,12 +8,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import IO, NamedTuple
 
+from .headings import names_class
 from .kinds import kind_by_name
 from .notes import tell
 from .rows import SEPARATORS, Lines, Row, split
 from .text import folded
 
 _DEEPEST = 32  # folders in a path
+_MOST_FILE_COLUMNS = 8  # in which the file is looked for
 
 
 class Entry(NamedTuple):
@@ -57,18 +59,57 @@ class Names:
         return tables
 
 
-def read_truth(text: IO[str], names: Names) -> list[Entry]:
-    """The class is the last cell, and the file is in the column that names the most files."""
+class _Cut(NamedTuple):
+    """One way to cut the lines into cells."""
+
+    separator: str
+    joins_names: bool = False  # all words but the last, since a file's name may hold spaces
+
+    def cells(self, parts: list[str]) -> list[str]:
+        return [" ".join(parts[:-1]), parts[-1]] if self.joins_names and parts[2:] else parts
+
+
+def read_truth(text: IO[str], names: Names, column: str | None = None) -> list[Entry]:
+    """Returns an entry for each row. The file is in the column that names the most files.
+
+    `column` is the heading or number of the class's column, if the user has given it.
+    """
     lines = Lines(text)
-    separator, column = _layout(lines, names)
-    every = (Row(line, _joined(cells, separator)) for line, cells in lines.rows(separator))
-    rows = [row for row in every if not row.is_comment or _file(row, column, names)]
+    cut, file_column = _layout(lines, names)
+    every = (Row(line, cut.cells(parts)) for line, parts in lines.rows(cut.separator))
+    rows = [row for row in every if not row.is_comment or _file(row, file_column, names)]
+    above = _rows_above(rows, file_column, names)
+    titles = [row.cells for row in above]
+    body = [row for row in rows[len(above) :] if row.cells not in titles]
+    usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
+    headings = next((cells for cells in reversed(titles) if len(cells) >= usual), [])
+    class_column = _class_column(body, headings, file_column, usual, column)
+
+    skipped = f", and headings down to line {above[-1].line}" if above else ""
+    title = repr(headings[class_column]) if headings else class_column
+    layout = f"{SEPARATORS[cut.separator]} between cells{skipped}"
+    tell(f"read as files and their classes, with {layout}; the class is in column {title}")
+    # Only headings show which cell a shorter row lacks.
+    least = max(file_column, class_column) + 1
+    widths = range(least, len(headings) + 1) if headings else [usual]
+    for row in body:
+        if len(row.cells) not in widths or not row.cells[class_column]:
+            raise ValueError(
+                f"line {row.line}: expected {usual} cells with a class, found {row.cells[:8]}"
+            )
+    return [
+        Entry(line, cells[file_column], names.find(cells[file_column]), cells[class_column])
+        for line, cells in body
+    ]
+
+
+def _rows_above(rows: Sequence[Row], column: int, names: Names) -> list[Row]:
+    """Returns the titles and headings, which must be told from the rows of missing files."""
     first = next((k for k, row in enumerate(rows) if _file(row, column, names)), 0)
     labels, width = {row.cells[-1] for row in rows[first:]}, len(rows[first].cells)
     usual_suffix = "".join(os.path.splitext(name)[1] for name in rows[first].cells[column:][:1])
 
     def is_title(row: Row) -> bool:
-        """Rather than the row of a file that is missing."""
         if len(row.cells) != width:
             return True
         suffix = os.path.splitext(row.cells[column])[1]
@@ -76,54 +117,66 @@ def read_truth(text: IO[str], names: Names) -> list[Entry]:
             return not (kind_by_name(suffix) or suffix == usual_suffix)
         return not (kind_by_name(suffix) or row.cells[-1] in labels or row.cells[-1].isdecimal())
 
-    above = list(itertools.takewhile(is_title, rows[:first]))
-    skipped = f", and headings down to line {above[-1].line}" if above else ""
-    tell(f"read as files and their classes, with {SEPARATORS[separator]} between cells{skipped}")
-    headings = [row.cells for row in above]
-    body = [row for row in rows[len(above) :] if row.cells not in headings]
-    if _is_one_hot([row.cells[column + 1 :] for row in body]):
-        raise ValueError("it has a column of 0 and 1 for each class; give the class in one column")
-    usual = Counter(len(row.cells) for row in body).most_common(1)[0][0]
-    return [_entry(row, column, usual, names) for row in body]
+    return list(itertools.takewhile(is_title, rows[:first]))
+
+
+def _class_column(
+    body: Sequence[Row], headings: list[str], file_column: int, width: int, given: str | None
+) -> int:
+    """Raises ValueError where the table leaves a choice."""
+    others = [k for k in range(max(width, len(headings))) if k != file_column]
+    if given is not None:
+        named = [k for k in others if headings and folded(headings[k]) == folded(given)]
+        named = named or [k for k in others if str(k) == given.strip()]
+    else:
+        # pandas numbers its rows in a column without a heading.
+        others = [k for k in others if not headings or headings[k] or k > 0]
+        named = [k for k in others if headings and names_class(headings[k])]
+        if len(others) == 1:
+            return others[0]
+        if not headings and _is_mlperf(body, file_column):
+            return 2
+        if _is_one_hot([row.cells[file_column + 1 :] for row in body]) and not named:
+            raise ValueError("it has a column of 0 and 1 for each class; give the class in one")
+    if len(named) == 1:
+        return named[0]
+    choices = [repr(headings[k]) if headings else str(k) for k in (named or others)[:12]]
+    problem = "cannot tell which column has the class" if given is None else f"no column {given!r}"
+    raise ValueError(f"{problem}; pass --truth-column with {' or '.join(choices)}")
+
+
+def _is_mlperf(body: Sequence[Row], file_column: int) -> bool:
+    """MLPerf Tiny's rows have a file, the number of classes, the class, and perhaps a window."""
+    if file_column or not all(len(row.cells) in (3, 5) for row in body):
+        return False
+    if not all(cell.isdecimal() and len(cell) < 10 for row in body for cell in row.cells[1:]):
+        return False
+    count = int(body[0].cells[1])
+    return count > 1 and all(int(row.cells[1]) == count > int(row.cells[2]) for row in body)
 
 
 def _is_one_hot(rows: Sequence[list[str]]) -> bool:
-    """With two classes, the last column is the class anyway."""
-    return all(
-        len(cells) > 2 and cells.count("0") == len(cells) - 1 and "1" in cells for cells in rows
-    )
-
-
-def _joined(cells: list[str], separator: str) -> list[str]:
-    """A name may hold spaces too."""
-    return [" ".join(cells[:-1]), cells[-1]] if separator == " " and cells[2:] else cells
-
-
-def _entry(row: Row, column: int, width: int, names: Names) -> Entry:
-    if len(row.cells) != width or width < column + 2:
-        raise ValueError(
-            f"line {row.line}: expected {max(width, column + 2)} cells with the class last, "
-            f"found {row.cells[:8]}"
-        )
-    return Entry(row.line, row.cells[column], names.find(row.cells[column]), row.cells[-1])
+    return all(cells.count("0") == len(cells) - 1 > 0 and "1" in cells for cells in rows)
 
 
 def _file(row: Row, column: int, names: Names) -> bool:
     return column < len(row.cells) and names.find(row.cells[column]) is not None
 
 
-def _layout(lines: Lines, names: Names) -> tuple[str, int]:
-    def votes(rows: Sequence[list[str]], column: int) -> int:
-        return sum(_file(Row(0, cells[:-1]), column, names) for cells in rows)
-
-    found: dict[tuple[str, int], int] = {}
+def _layout(lines: Lines, names: Names) -> tuple[_Cut, int]:
+    """Returns the cut and the column under which the most of the first rows name a file."""
+    found: dict[tuple[_Cut, int], int] = {}
     for separator in lines.declared_separator or SEPARATORS:
-        rows = [_joined(split(line, separator), separator) for line in lines.head]
-        found |= {(separator, column): votes(rows, column) for column in range(8)}
+        for joins_names in (True, False) if separator == " " else (False,):
+            cut = _Cut(separator, joins_names)
+            rows = [cut.cells(split(line, separator)) for line in lines.head]
+            for column in range(_MOST_FILE_COLUMNS):
+                named = [c[column] for c in rows if c[1:] and _file(Row(0, c), column, names)]
+                # The class 1 or the row number 1 would also fit a file named 1.png.
+                whole = sum(bool(os.path.splitext(name)[1]) for name in named)
+                found[cut, column] = whole + len(set(named))
     best = max(found, key=found.__getitem__)
     if not found[best]:
         start = f", such as {lines.head[-1].strip()[:60]!r}," if lines.head else ""
-        raise ValueError(
-            f"none of its first rows{start} names a file in the folder and then a class"
-        )
+        raise ValueError(f"none of its first rows{start} names a file in the folder and a class")
     return best

@@ -14,10 +14,13 @@ from .._kernels.base import apply
 from .._runtime.arguments import as_array, as_bounded, as_integer, as_real, as_typed_array
 from ._tables import checked_filter_bank
 
+_LEAST_SCALED_WEIGHT = 16
 
-def window(input_tensor: Any, weight_tensor: Any, shift: int = 0) -> Any:
-    """int16 frames times int16 weights, shifted right and saturated.
 
+def window(input_tensor: Any, weight_tensor: Any, shift: int | None = None) -> Any:
+    """Returns int16 frames times int16 weights, shifted right and saturated.
+
+    Weights that are scaled up, as the window builders give them, need the builder's `shift`.
     float32 frames take float32 weights and ignore `shift`, as the window builders do.
     """
     x = _frames(input_tensor)
@@ -26,7 +29,13 @@ def window(input_tensor: Any, weight_tensor: Any, shift: int = 0) -> Any:
         raise ValueError(
             f"the weights must have shape [{x.shape[-1]}], found {list(weights.shape)}"
         )
-    return _on_frames(_window_node, (x,), weights.tobytes(), as_integer(shift, "shift"))
+    if shift is None and x.dtype.kind == "i" and (weights >= _LEAST_SCALED_WEIGHT).any():
+        raise ValueError(
+            f"weights of up to {weights.max()} would saturate the frames; pass the shift that they "
+            "were scaled by, or shift=0 if they are not scaled"
+        )
+    bits = 0 if shift is None else as_integer(shift, "shift")
+    return _on_frames(_window_node, (x,), weights.tobytes(), bits)
 
 
 def fft_auto_scale(input_tensor: Any) -> Any:
