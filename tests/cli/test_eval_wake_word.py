@@ -139,8 +139,13 @@ def test_a_dask_cluster_equals_one_thread(data, on_one_thread):
     with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **ON_LOOPBACK) as cluster:
         assert curve(data, "--scheduler", cluster.scheduler_address) == on_one_thread
         assert cluster.scheduler.n_tasks > 1
-        here = tk.evaluate(data / "model.tflite", data).as_json()
-        there = tk.evaluate(data / "model.tflite", data, scheduler=cluster.scheduler_address)
+        here = tk.evaluate(data / "model.tflite", data, frontend="microwakeword").as_json()
+        there = tk.evaluate(
+            data / "model.tflite",
+            data,
+            frontend="microwakeword",
+            scheduler=cluster.scheduler_address,
+        )
         assert there.as_json() == here
 
 
