@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import tinykernels as tk
-from tinykernels._peers import calls as peers
+from tinykernels._tools.peers import calls as peers
 
 from .race import random_array
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tinykernels._graph import FLOAT32, Graph, Node, Tensor
-from tinykernels._tflite import read, write
+from tinykernels._engine.graph import FLOAT32, Graph, Node, Tensor
+from tinykernels._engine.tflite import read, write
 
 from .kernels import Benchmark
 from .models import WAKE_WORDS, corpus

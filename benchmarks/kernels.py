@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 import tinykernels as tk
-from tinykernels import _tflite
-from tinykernels._graph import Graph, Network, Node, Quantization, Tensor
-from tinykernels._peers.timing import best_times
+from tinykernels._engine import tflite
+from tinykernels._engine.graph import Graph, Network, Node, Quantization, Tensor
+from tinykernels._tools.peers.timing import best_times
 
 from .race import race, random_array, require_equal
 from .results import Result
@@ -31,7 +31,7 @@ def _tensor(shape: tuple[int, ...], dtype: Any, scale: float | None = None, **re
 
 def _one_op(op: str, inputs: list[Any], outputs: list[Tensor], **options: Any) -> bytes:
     node = Node(op, inputs, outputs, options, is_custom=op.startswith("Signal"))
-    return _tflite.write(Network([Graph([node], inputs[:1], outputs)]))
+    return tflite.write(Network([Graph([node], inputs[:1], outputs)]))
 
 
 def _delay(name: str, seconds: float) -> Result:

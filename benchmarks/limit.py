@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import tinykernels as tk
-from tinykernels._program.declarations import find_kernel
+from tinykernels._engine.program.declarations import find_kernel
 
 from .results import Figure
 

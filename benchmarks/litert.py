@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import tinykernels as tk
-from tinykernels._peers import calls as peers
-from tinykernels._peers.timing import best_times
+from tinykernels._tools.peers import calls as peers
+from tinykernels._tools.peers.timing import best_times
 
 from .kernels import Benchmark
 from .race import quiet, random_array

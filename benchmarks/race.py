@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 import tinykernels as tk
-from tinykernels._peers import calls as peers
-from tinykernels._peers.timing import Task, best_times
+from tinykernels._tools.peers import calls as peers
+from tinykernels._tools.peers.timing import Task, best_times
 
 from .results import Result, Targets
 

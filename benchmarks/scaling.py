@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Iterator
 
 import tinykernels as tk
-from tinykernels._peers import calls as peers
-from tinykernels._peers.timing import best_times
+from tinykernels._tools.peers import calls as peers
+from tinykernels._tools.peers.timing import best_times
 
 from . import files, threads, tools
 from .limit import limits

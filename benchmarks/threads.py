@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import tinykernels as tk
-from tinykernels._peers import calls as peers
-from tinykernels._peers.timing import turn_times
+from tinykernels._tools.peers import calls as peers
+from tinykernels._tools.peers.timing import turn_times
 
 from .kernels import speech
 from .models import corpus

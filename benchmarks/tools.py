@@ -9,7 +9,7 @@ from typing import Any
 from unittest import mock
 
 import tinykernels as tk
-from tinykernels._peers.timing import best_times
+from tinykernels._tools.peers.timing import best_times
 from tinykernels.compat import litert, pymicro_features, tflite_c, tflite_micro
 
 from .kernels import speech

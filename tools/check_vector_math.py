@@ -12,10 +12,10 @@ import sys
 import numpy as np
 
 import tinykernels as tk
-from tinykernels._graph import FLOAT32, Graph, Network, Node, Tensor
-from tinykernels._program.declarations import compute, find_kernel
-from tinykernels._settings import override
-from tinykernels._tflite import write
+from tinykernels._engine.graph import FLOAT32, Graph, Network, Node, Tensor
+from tinykernels._engine.program.declarations import compute, find_kernel
+from tinykernels._engine.settings import override
+from tinykernels._engine.tflite import write
 
 OPS = "EXP", "LOGISTIC", "TANH", "ELU"
 CHUNK = 1 << 16

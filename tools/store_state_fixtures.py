@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import numpy as np
 
 from support import saved
-from tinykernels._runtime.saved_state import VERSION
+from tinykernels._engine.runtime.saved_state import VERSION
 
 
 def is_stored(name):

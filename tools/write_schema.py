@@ -1,4 +1,4 @@
-"""Writes src/tinykernels/_tflite/schema.json from the pinned LiteRT's generated bindings.
+"""Writes src/tinykernels/_engine/tflite/schema.json from the pinned LiteRT's generated bindings.
 
 Run it after changing that pin. A test holds the file against the bindings.
 """
@@ -12,7 +12,7 @@ from typing import Any
 
 from ai_edge_litert import schema_py_generated as bindings
 
-TARGET = Path(__file__).parents[1] / "src" / "tinykernels" / "_tflite" / "schema.json"
+TARGET = Path(__file__).parents[1] / "src" / "tinykernels" / "_engine" / "tflite" / "schema.json"
 SOURCE = inspect.getsource(bindings)
 CLASSES = dict(re.findall(r"^class (\w+)\(object\):\n((?:(?: .*)?\n)+)", SOURCE, re.M))
 

@@ -1,5 +1,5 @@
 // The tuned int8 depthwise convolution for the commonest filter: 3x3, with no dilation.
-// _ops/nn/tuned/sliding_depthwise.py plans it.
+// _engine/ops/nn/tuned/sliding_depthwise.py plans it.
 //
 // A band of the image is staged with its padding. A slot, which is a vector of staged channels,
 // then slides down each column of the band, so that the taps of a row are arranged once for the

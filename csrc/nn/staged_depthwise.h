@@ -1,5 +1,5 @@
 // The tuned depthwise convolution, for a depth multiplier of 1 and constant weights.
-// _ops/nn/tuned/depthwise.py plans it.
+// _engine/ops/nn/tuned/depthwise.py plans it.
 //
 // A band of the image is first staged, with its padding, as one 32-bit word for each element: a
 // float, or an integer together with those of the next filter rows (two int16, or four bytes where

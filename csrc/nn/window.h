@@ -1,4 +1,4 @@
-// Where a sliding window lies on an image. _ops/nn/_window.py derives the numbers.
+// Where a sliding window lies on an image. _engine/ops/nn/_window.py derives the numbers.
 #ifndef TK_NN_WINDOW_H
 #define TK_NN_WINDOW_H
 

@@ -1,5 +1,5 @@
 // The int8 convolution with a 3x3 filter and a stride of 1, in a quarter of the multiplications.
-// _ops/nn/tuned/winograd.py plans it.
+// _engine/ops/nn/tuned/winograd.py plans it.
 //
 // This is F(4x4, 3x3) from Lavin and Gray, "Fast Algorithms for Convolutional Neural Networks": a
 // tile of 4x4 outputs is a transform of 36 products, each between a transform of 6x6 inputs and one

@@ -31,44 +31,44 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from . import signal
-    from ._audio.frontend import Frontend
-    from ._audio.mfcc import MFCC
-    from ._audio.quantize import quantize_features
-    from ._chain import chain
-    from ._check import check
-    from ._errors import ModelError, UnsupportedOpError
-    from ._evaluate.functions import evaluate, evaluate_wake_word
-    from ._kernels.delay import Delay
-    from ._kernels.pooling import average_pool, l2_pool, max_pool
-    from ._kernels.roll import roll
-    from ._kernels.stacker import Stacker
-    from ._kernels.svdf import SVDF
+    from ._engine.errors import ModelError, UnsupportedOpError
+    from ._engine.settings import available_isas, isa
     from ._model import Model
     from ._native.include import get_include
-    from ._settings import available_isas, isa
+    from ._stages.audio.frontend import Frontend
+    from ._stages.audio.mfcc import MFCC
+    from ._stages.audio.quantize import quantize_features
+    from ._stages.chain import chain
+    from ._stages.kernels.delay import Delay
+    from ._stages.kernels.pooling import average_pool, l2_pool, max_pool
+    from ._stages.kernels.roll import roll
+    from ._stages.kernels.stacker import Stacker
+    from ._stages.kernels.svdf import SVDF
+    from ._tools.check import check
+    from ._tools.evaluate.functions import evaluate, evaluate_wake_word
 else:
     # Each name is imported on first use, so that a program pays only for what it needs.
     _HOMES = {
-        "Frontend": "_audio.frontend",
-        "MFCC": "_audio.mfcc",
-        "quantize_features": "_audio.quantize",
-        "chain": "_chain",
-        "check": "_check",
-        "ModelError": "_errors",
-        "UnsupportedOpError": "_errors",
-        "evaluate": "_evaluate.functions",
-        "evaluate_wake_word": "_evaluate.functions",
+        "Frontend": "_stages.audio.frontend",
+        "MFCC": "_stages.audio.mfcc",
+        "quantize_features": "_stages.audio.quantize",
+        "chain": "_stages.chain",
+        "check": "_tools.check",
+        "ModelError": "_engine.errors",
+        "UnsupportedOpError": "_engine.errors",
+        "evaluate": "_tools.evaluate.functions",
+        "evaluate_wake_word": "_tools.evaluate.functions",
         "get_include": "_native.include",
-        "Delay": "_kernels.delay",
-        "average_pool": "_kernels.pooling",
-        "l2_pool": "_kernels.pooling",
-        "max_pool": "_kernels.pooling",
-        "roll": "_kernels.roll",
-        "Stacker": "_kernels.stacker",
-        "SVDF": "_kernels.svdf",
+        "Delay": "_stages.kernels.delay",
+        "average_pool": "_stages.kernels.pooling",
+        "l2_pool": "_stages.kernels.pooling",
+        "max_pool": "_stages.kernels.pooling",
+        "roll": "_stages.kernels.roll",
+        "Stacker": "_stages.kernels.stacker",
+        "SVDF": "_stages.kernels.svdf",
         "Model": "_model",
-        "available_isas": "_settings",
-        "isa": "_settings",
+        "available_isas": "_engine.settings",
+        "isa": "_engine.settings",
     }
 
     def _imported(module: str) -> _typing.Any:

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._graph import Array
-from ._graph.signatures import entered_at, main_signature
+from ._engine.graph import Array
+from ._engine.graph.signatures import entered_at, main_signature
+from ._engine.runtime import saved_state
+from ._engine.runtime.arguments import as_integer, checked_inputs, execute_checked
+from ._engine.runtime.input_shapes import InputShapes, resolve_input_shapes
+from ._engine.runtime.program import Program
+from ._engine.runtime.sharing import sharing_of, thread_count
+from ._engine.runtime.stateful import Stateful, program_of
+from ._engine.runtime.tensor_info import Ports, TensorInfo, info_of, ports_of
+from ._engine.targets import TARGET_NAMES, Target, TargetName
 from ._native.float_mode import default_float_mode
-from ._runtime import saved_state
-from ._runtime.arguments import as_integer, checked_inputs, execute_checked
-from ._runtime.input_shapes import InputShapes, resolve_input_shapes
-from ._runtime.program import Program
-from ._runtime.sharing import sharing_of, thread_count
-from ._runtime.stateful import Stateful, program_of
-from ._runtime.tensor_info import Ports, TensorInfo, info_of, ports_of
-from ._targets import TARGET_NAMES, Target, TargetName
 
 
 class NodeProfile(NamedTuple):
@@ -57,7 +57,7 @@ class Model(Stateful):
         input_shapes: InputShapes | None = None,
         threads: int | None = 1,
     ) -> None:
-        from . import _compiler, _tflite  # slow to import, so they wait for the first model
+        from ._engine import compiler, tflite  # slow to import, so they wait for the first model
 
         if not (isinstance(target, str) and target in TARGET_NAMES):
             raise ValueError(f"target must be one of {TARGET_NAMES}, found {target!r}")
@@ -67,7 +67,7 @@ class Model(Stateful):
         self._keep_tensors = bool(keep_tensors)
         self._target = Target(bool(legacy_multipliers), target)
         self._digest = b""
-        network = _tflite.read(self._content)
+        network = tflite.read(self._content)
         self._signatures = tuple(each.key for each in network.signatures)
         first = main_signature(network)
         is_only = first is not None and self._signatures == (signature,)
@@ -76,9 +76,7 @@ class Model(Stateful):
             network = entered_at(network, self._entry)
         shapes = resolve_input_shapes(network, input_shapes)
         self._input_shapes = None if input_shapes is None else shapes
-        plan = _compiler.compile_model(
-            network, self._target, self._keep_tensors, self._input_shapes
-        )
+        plan = compiler.compile_model(network, self._target, self._keep_tensors, self._input_shapes)
         self._load(Program(plan), count)
 
     def run(self, *inputs: Any, out: Any = None, threads: int | None = None) -> Any:
@@ -138,7 +136,7 @@ class Model(Stateful):
 
     def to_tflite(self) -> bytes:
         """A file that runs as this model does from fresh state, with its signature and shapes."""
-        from ._tflite import write
+        from ._engine.tflite import write
 
         return content_of(self) if self._input_shapes is None else write(self._program.network)
 
@@ -200,14 +198,14 @@ class Model(Stateful):
 
 def content_of(model: Model) -> bytes:
     """A file whose first subgraph is the one that `model` runs, for other runtimes."""
-    from ._tflite import write
+    from ._engine.tflite import write
 
     return model._content if model._entry is None else write(program_of(model).plan.network)
 
 
 def read_file_or_bytes(source: Any) -> bytes:
     """The bytes of a model, which may be given as C source."""
-    from ._tflite import check_length, model_in, read_file
+    from ._engine.tflite import check_length, model_in, read_file
 
     if isinstance(source, str | os.PathLike):
         return model_in(read_file(source), os.path.dirname(os.fsdecode(source)))

@@ -7,14 +7,14 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from . import _check
 from ._board.boards import DEFAULT_BOARD
-from ._feeds.setup import Setup
-from ._files.arrays import Block
+from ._data.arrays.reader import Block
+from ._data.setup import Setup
+from ._engine.runtime.arguments import checked_inputs
+from ._engine.runtime.stateful import program_of
 from ._model import Model
-from ._runtime.arguments import checked_inputs
-from ._runtime.stateful import program_of
-from ._verify.reference import open_reference
+from ._tools import check as _check
+from ._tools.verify.reference import open_reference
 
 __all__ = ["check", "verify"]
 

@@ -9,8 +9,8 @@ import pytest
 import tinykernels as tk
 from support import Rng, assert_same, audio, oracle
 from support.corpus import read_wav
-from tinykernels import _settings
-from tinykernels._runtime import saved_state
+from tinykernels._engine import settings as _settings
+from tinykernels._engine.runtime import saved_state
 
 SAMPLES = audio.varied_audio()
 UNEXPORTABLE = {

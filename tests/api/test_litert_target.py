@@ -25,7 +25,7 @@ from support import (
     to_bytes,
 )
 from support.command import command, command_json, save_model
-from tinykernels._runtime.stateful import program_of
+from tinykernels._engine.runtime.stateful import program_of
 
 TILE = to_bytes(
     node("TILE", [tensor((1, 3), f32, name="x"), constant([1, 2])], tensor((1, 6), f32))

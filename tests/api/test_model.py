@@ -5,7 +5,7 @@ import pytest
 
 import tinykernels as tk
 from support import assert_same, constant, f32, i16, node, tensor, to_bytes
-from tinykernels._graph import Network
+from tinykernels._engine.graph import Network
 
 X = f32([[1, -2, 3]])
 WEIGHTS = f32([[1, 2, 3], [4, 5, -6]])
@@ -36,7 +36,7 @@ def test_bad_sources_are_named(tmp_path, monkeypatch):
         tk.Model(tmp_path / "absent")
     with pytest.raises(tk.ModelError, match="no subgraphs"):
         tk.Model(to_bytes(Network([])))
-    monkeypatch.setattr("tinykernels._tflite.files.MAX_MEMORY_BYTES", 99)
+    monkeypatch.setattr("tinykernels._engine.tflite.files.MAX_MEMORY_BYTES", 99)
     with pytest.raises(tk.ModelError, match="past the memory limit of 99 bytes"):
         tk.Model(to_bytes(layers()))
 

@@ -22,7 +22,7 @@ from support import (
     to_bytes,
     u8,
 )
-from tinykernels import _settings
+from tinykernels._engine import settings
 
 FUNCTIONS = {"average": tk.average_pool, "max": tk.max_pool, "l2": tk.l2_pool}
 KINDS = [(kind, dtype) for kind in ("average", "max") for dtype in (f32, i8, i16)] + [("l2", f32)]
@@ -84,7 +84,7 @@ def test_functions_equal_the_model(isa, kind, dtype):
         sizes, strides = rng.shape(axes, 1, 4), rng.shape(axes, 1, 3)
         lengths = [(size if padding == "valid" else 1) + rng.integer(0, 5) for size in sizes]
         x = rng.array((rng.integer(1, 2), *lengths, rng.choice([1, 3, 16, 37, 70])), dtype)
-        with _settings.override(isa=isa):
+        with settings.override(isa=isa):
             y = FUNCTIONS[kind](x, sizes, strides, padding)
         assert_same(y, expected_pool(kind, x, sizes, strides, padding))
 

@@ -13,7 +13,7 @@ import pytest
 
 import tinykernels as tk
 from support import Rng, assert_same, saved
-from tinykernels._settings import override
+from tinykernels._engine.settings import override
 
 FIXTURES = sorted(saved.DIRECTORY.glob("*/*.json"))
 

@@ -22,8 +22,9 @@ from support import (
     u32,
     u64,
 )
-from tinykernels import _settings, signal
-from tinykernels._numerics.portable_math import cos_and_sin, log1p_f32
+from tinykernels import signal
+from tinykernels._engine import settings
+from tinykernels._engine.numerics.portable_math import cos_and_sin, log1p_f32
 
 BAND = 16000, 40, 125, 7500
 
@@ -130,7 +131,7 @@ def test_a_constant_transform_is_folded(isa, op):
     length = 16 if op == "SignalRfft" else 8
     expected = function(x, length)
     model = one_op(op, constant(x), tensor(expected.shape, f32), T=0, fft_length=length)
-    with _settings.override(isa=isa):
+    with settings.override(isa=isa):
         assert_same(tk.Model(to_bytes(model))(), expected)
 
 
@@ -207,7 +208,7 @@ class TestUpstreamVectors:
     @pytest.fixture(autouse=True, params=tk.available_isas())
     def _setting(self, request, corpus):
         self.folder = corpus / "data/tflm-signal"
-        with _settings.override(isa=request.param):
+        with settings.override(isa=request.param):
             yield
 
     def columns(self, name, *dtypes, header=True):

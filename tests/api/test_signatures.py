@@ -8,7 +8,7 @@ import pytest
 import tinykernels as tk
 from support import assert_same, f32, graph, node, oracle, tensor, to_bytes
 from support.command import command, command_json, save_model
-from tinykernels._graph import Network, Signature
+from tinykernels._engine.graph import Network, Signature
 
 A, B = f32([5, 7]), f32([1, 2])
 

@@ -7,7 +7,7 @@ import pytest
 
 import tinykernels as tk
 from support import Rng, assert_same, f32, i16, i32
-from tinykernels._runtime import saved_state
+from tinykernels._engine.runtime import saved_state
 
 
 def stacks(frames, left, right, step):

@@ -21,8 +21,8 @@ from support import (
     oracle,
     tensor,
 )
-from tinykernels import _settings
-from tinykernels._program.declarations import compute
+from tinykernels._engine import settings
+from tinykernels._engine.program.declarations import compute
 
 ACTIVATIONS = {
     None: lambda x: x,
@@ -43,7 +43,7 @@ INPUTS, UNITS, RANK, MEMORY = 7, 19, 2, 5
 
 @pytest.fixture(params=tk.available_isas())
 def each_isa(request):
-    with _settings.override(isa=request.param):
+    with settings.override(isa=request.param):
         yield
 
 
@@ -149,7 +149,7 @@ class TestEachForm:
     def test_saved_state_is_the_same_on_every_isa(self, dtype):
         states = set()
         for isa in tk.available_isas():
-            with _settings.override(isa=isa):
+            with settings.override(isa=isa):
                 k = kernel(dtype)
                 k.run(frames(dtype))
                 states.add(k.get_state())

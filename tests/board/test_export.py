@@ -19,7 +19,7 @@ from support.command import (
     save_model,
     save_wav,
 )
-from tinykernels._tflite import read
+from tinykernels._engine.tflite import read
 
 
 def case(name):

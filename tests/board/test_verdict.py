@@ -30,9 +30,9 @@ from support import (
 from support.builders import altered
 from support.command import command, command_json, save_model
 from tinykernels._board.survey import survey
-from tinykernels._graph import OPAQUE, Network, Signature, Tensor
-from tinykernels._lowering.registry import FUNCTIONS
-from tinykernels._tflite import read
+from tinykernels._engine.graph import OPAQUE, Network, Signature, Tensor
+from tinykernels._engine.lowering.registry import FUNCTIONS
+from tinykernels._engine.tflite import read
 
 WINDOW = {"padding": VALID, "stride_h": 1, "stride_w": 1}
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from support import Case, cases, f32, graph, i8, like, node, tensor
-from tinykernels._graph import Sparsity
+from tinykernels._engine.graph import Sparsity
 
 
 def pruned(rng, dtype, block):

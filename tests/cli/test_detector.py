@@ -3,7 +3,7 @@
 import pytest
 
 from support import Rng
-from tinykernels._evaluate.wake_word import Detector
+from tinykernels._tools.answers.wake_word import Detector
 
 
 def detected(probabilities, cutoff, window, frames):

@@ -9,7 +9,7 @@ import pytest
 import tinykernels as tk
 from support.builders import constant, f32, i8, i32, node, tensor, type_code
 from support.command import command, command_json, echo_model, save_model
-from tinykernels._evaluate.accuracy import wilson_interval
+from tinykernels._tools.evaluate.accuracy import wilson_interval
 
 # The model's scores are its input.
 FILES = {

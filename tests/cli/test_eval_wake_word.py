@@ -13,8 +13,8 @@ import tinykernels as tk
 from support import constant, i8, i32, node, tensor, to_bytes, u8
 from support.builders import resource, variable
 from support.command import command, command_json
-from tinykernels._evaluate.cutoffs import detections_by_cutoff
-from tinykernels._evaluate.wake_word import Detector
+from tinykernels._tools.answers.wake_word import Detector
+from tinykernels._tools.evaluate.cutoffs import detections_by_cutoff
 
 soundfile = pytest.importorskip("soundfile")
 

@@ -11,8 +11,8 @@ import soundfile
 import tinykernels as tk
 from support.builders import i8, i16, i32, node, tensor
 from support.command import command, command_json, identity_model, save_model, save_wav
-from tinykernels._files.manifest import read_manifest
-from tinykernels._files.text import read_text
+from tinykernels._data.manifest import read_manifest
+from tinykernels._data.text import read_text
 
 SAMPLES = np.random.default_rng(1).integers(-32768, 32768, 70000).astype(i16)
 

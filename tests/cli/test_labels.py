@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from support.command import command, command_json, identity_model, save_model
-from tinykernels._files.labels import parse_labels
-from tinykernels._files.text import read_text
+from tinykernels._data.labels.reader import parse_labels
+from tinykernels._data.text import read_text
 
 FORMS = [
     "sí\nno way\nup\n",

@@ -12,11 +12,11 @@ from numpy.lib import format as npy
 import tinykernels as tk
 from support import f32, i8
 from support.command import command, echo_model, error_of, steps_of
-from tinykernels._evaluate.figures import _shares
-from tinykernels._files import arrays
-from tinykernels._runtime.stateful import program_of
-from tinykernels._tflite import files
-from tinykernels._verify import dump
+from tinykernels._data.arrays import reader as arrays
+from tinykernels._engine.runtime.stateful import program_of
+from tinykernels._engine.tflite import files
+from tinykernels._tools.plots.figures import _shares
+from tinykernels._tools.verify import dump
 
 ROWS = 1 << 27  # of float32[3], which make 1.5 GiB
 LITTLE = 30 << 20  # with room for imports

@@ -10,8 +10,8 @@ import pytest
 
 from support import f32, i8, i64, node, tensor, u64
 from support.command import command, identity_model, save_model
-from tinykernels._files.outputs import Spool
-from tinykernels._verify.c_header import parse_header, parse_literals
+from tinykernels._data.outputs import Spool
+from tinykernels._tools.c_header import parse_header, parse_literals
 
 resource = pytest.importorskip("resource")
 

@@ -26,8 +26,8 @@ from support.command import (
     save_wav,
 )
 from support.oracle import is_live
-from tinykernels._evaluate.plot import Overview
-from tinykernels._peers import calls as peers
+from tinykernels._tools.peers import calls as peers
+from tinykernels._tools.plots.charts import Overview
 
 SAMPLES = np.random.default_rng(2).integers(-9000, 9000, 70001).astype(i16)
 PROGRAM = [sys.executable, "-m", "tinykernels"]

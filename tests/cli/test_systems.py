@@ -13,8 +13,8 @@ import pytest
 
 from support import assert_same, f32, i16
 from support.command import bursts, command, command_json, identity_model, save_model, save_wav
-from tinykernels._files import audio
-from tinykernels._peers.child import Child, ChildError
+from tinykernels._data.audio import reader as audio
+from tinykernels._tools.peers.child import Child, ChildError
 
 windows = pytest.mark.skipif(os.name != "nt", reason="only Windows does this")
 COMMAND = sys.executable, "-m", "tinykernels"

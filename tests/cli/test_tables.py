@@ -168,7 +168,7 @@ def test_a_row_with_too_many_cells(model, saved):
 
 
 def test_a_line_past_the_limit(model, saved, monkeypatch):
-    monkeypatch.setattr("tinykernels._files.rows.MAX_LINE_CHARACTERS", 50)
+    monkeypatch.setattr("tinykernels._data.tables.rows.MAX_LINE_CHARACTERS", 50)
     assert "past the limit of 50 characters" in error_of(model, saved("1," * 99))
 
 
@@ -220,7 +220,7 @@ def test_an_integer_input_without_quantization_takes_whole_numbers(tmp_path, sav
 
 
 def test_memory_does_not_grow_with_a_tables_length(model, saved, monkeypatch):
-    monkeypatch.setattr("tinykernels._files.tables._BLOCK_CELLS", 300)
+    monkeypatch.setattr("tinykernels._data.tables.reader._BLOCK_CELLS", 300)
     peaks = []
     for repeats in (1, 1800, 3600):  # the first round imports
         path = saved(text_of() * repeats)

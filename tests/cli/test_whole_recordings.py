@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from support.command import command
-from tinykernels._files.audio import Conversion, read_blocks
+from tinykernels._data.audio.reader import Conversion, read_blocks
 
 SAMPLES = np.random.default_rng(1).integers(-20000, 20000, 48000).astype(np.int16)
 FADING = np.concatenate([SAMPLES[:8000], SAMPLES[8000:] // 4000])  # so the bit rate falls

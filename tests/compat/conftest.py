@@ -21,7 +21,7 @@ from support import (
     tensor,
     to_bytes,
 )
-from tinykernels._graph import Signature
+from tinykernels._engine.graph import Signature
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from cases.svdf import random_float
 from support import Rng, constant, f32, network, node, oracle, tensor, to_bytes
 from support.c_api import INT, INTS, POINTER, PROTOTYPES, SIZE, TEXT, Api, Quantization
 from support.side_by_side import assert_alike
-from tinykernels._graph import Network
+from tinykernels._engine.graph import Network
 from tinykernels.compat import tflite_c
 from tinykernels.compat._entries import Entry
 

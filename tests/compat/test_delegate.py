@@ -9,7 +9,7 @@ from cases.svdf import random_float, random_integer
 from support import Rng, assert_same, constant, f32, i8, i16, like, node, oracle, tensor, to_bytes
 from support.corpus import read_wav
 from support.registry import families, groups
-from tinykernels._tflite import read
+from tinykernels._engine.tflite import read
 from tinykernels.compat import delegate
 
 litert = pytest.importorskip("ai_edge_litert.interpreter")

@@ -193,7 +193,7 @@ def test_a_child_keeps_its_own_sitecustomize(tmp_path):
 @pytest.mark.skipif(not oracle.is_live(), reason="needs the tflite-micro wheel")
 def test_the_peer_is_the_original(tmp_path):
     code = """
-        from tinykernels._peers.child import Child
+        from tinykernels._tools.peers.child import Child
         with Child("TFLM") as child:
             print(child.call(eval, "__import__('tflite_micro').runtime.Interpreter.__module__"))
     """
@@ -201,5 +201,5 @@ def test_the_peer_is_the_original(tmp_path):
 
 
 def test_a_supplied_package_is_no_peer(tmp_path):
-    code = "from tinykernels._peers.calls import is_installed; print(is_installed('litert'))"
+    code = "from tinykernels._tools.peers.calls import is_installed; print(is_installed('litert'))"
     assert python(script(tmp_path / "a.py", HIDE_THE_ORIGINALS, INSTALL, code)) == "False\n"

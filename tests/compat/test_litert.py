@@ -20,7 +20,7 @@ from support import (
     to_bytes,
 )
 from support.side_by_side import assert_alike, assert_same_interface
-from tinykernels._limits import MAX_CACHED_SHAPES
+from tinykernels._engine.limits import MAX_CACHED_SHAPES
 from tinykernels.compat import _session, delegate
 from tinykernels.compat import litert as ours
 

@@ -3,7 +3,7 @@ import pytest
 
 from support import i8, i16, node, oracle, tensor, to_bytes, variable
 from support.side_by_side import assert_alike, plain
-from tinykernels import _tflite
+from tinykernels._engine import tflite
 from tinykernels.compat.tflite_micro import runtime as ours
 
 if not oracle.is_live():
@@ -74,7 +74,7 @@ def test_mistakes_raise_the_same_types(streaming_model, frames):
 
 
 def test_every_tensor_can_be_kept(streaming_model, frames):
-    tensors = _tflite.read(streaming_model.read_bytes()).graphs[0].tensors
+    tensors = tflite.read(streaming_model.read_bytes()).graphs[0].tensors
     numeric = [index for index, t in enumerate(tensors) if not t.special_type]
     interpreters = both(streaming_model.read_bytes(), "kPreserveAllTensors")
     assert_alike(
@@ -131,7 +131,7 @@ def assert_contained(part, whole):
 @pytest.mark.parametrize("has_generated_schema", [True, False])
 def test_the_schema_helpers(streaming_model, monkeypatch, has_generated_schema):
     if not has_generated_schema:
-        monkeypatch.setattr(ours, "_schema", _tflite.object_schema)
+        monkeypatch.setattr(ours, "_schema", tflite.object_schema)
     content = streaming_model.read_bytes()
     models = [module.convert_bytearray_to_object(content) for module in (ours, theirs)]
     assert_contained(*map(unpacked, models))

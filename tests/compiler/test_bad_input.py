@@ -24,8 +24,8 @@ from support import (
     u64,
     variable,
 )
-from tinykernels._runtime.stateful import program_of
-from tinykernels._settings import override
+from tinykernels._engine.runtime.stateful import program_of
+from tinykernels._engine.settings import override
 
 WINDOW = {"padding": VALID, "stride_h": 1, "stride_w": 1}
 

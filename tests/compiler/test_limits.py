@@ -30,10 +30,10 @@ from support import (
     to_bytes,
     variable,
 )
-from tinykernels._kernels import pooling
-from tinykernels._limits import Limits
-from tinykernels._program import builder
-from tinykernels._settings import override
+from tinykernels._engine.limits import Limits
+from tinykernels._engine.program import builder
+from tinykernels._engine.settings import override
+from tinykernels._stages.kernels import pooling
 
 MEMORY = "memory limit of 1073741824 bytes"
 STATE = "state is past the memory limit of 268435456 bytes"

@@ -7,10 +7,10 @@ import tinykernels as tk
 from cases.histories import LAYOUTS, STORAGES
 from support import Rng, assert_same, registry
 from support.states import scramble_variables
-from tinykernels._compiler.passes import PASSES
-from tinykernels._compiler.passes.gathering import grids_of
-from tinykernels._program.listing import listing
-from tinykernels._settings import override
+from tinykernels._engine.compiler.passes import PASSES
+from tinykernels._engine.compiler.passes.gathering import grids_of
+from tinykernels._engine.program.listing import listing
+from tinykernels._engine.settings import override
 
 GROUPS = {
     group.id: group

@@ -8,9 +8,9 @@ import pytest
 import tinykernels as tk
 from support import assert_same, constant, f32, listings, network, node, tensor, to_bytes
 from support.command import command_json, save_model
-from tinykernels._compiler import compile_network
-from tinykernels._runtime.program import Program
-from tinykernels._tflite import read, write
+from tinykernels._engine.compiler import compile_network
+from tinykernels._engine.runtime.program import Program
+from tinykernels._engine.tflite import read, write
 from tinykernels.compat import litert, tflite_micro
 
 

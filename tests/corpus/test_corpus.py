@@ -6,7 +6,7 @@ import pytest
 import tinykernels as tk
 from support import Rng, assert_parity, assert_same, constant, oracle, share_everything
 from support.corpus import model_paths, read_grey_bmp
-from tinykernels._tflite import read
+from tinykernels._engine.tflite import read
 
 KEYWORDS = "down go left no off on right stop up yes silence unkown".split()  # noqa: SIM905
 

@@ -8,8 +8,8 @@ import pytest
 
 import tinykernels as tk
 from support import Rng, assert_same, corpus, graph, like, oracle, to_bytes
-from tinykernels._graph import Node
-from tinykernels._tflite import read
+from tinykernels._engine.graph import Node
+from tinykernels._engine.tflite import read
 from tinykernels.compat.litert import Interpreter
 
 CORPUS = Path(os.environ.get("TINYKERNELS_CORPUS") or os.devnull)

@@ -10,7 +10,7 @@ import pytest
 import tinykernels as tk
 from support import Rng, oracle
 from support.corpus import model_paths
-from tinykernels._tflite import read
+from tinykernels._engine.tflite import read
 
 
 def conversions():

@@ -9,7 +9,7 @@ import tinykernels as tk
 from support import assert_same, oracle
 from support.command import command_json
 from support.corpus import model_paths, read_wav
-from tinykernels._settings import override
+from tinykernels._engine.settings import override
 
 WAKE_WORD_MODELS = [p for p in model_paths() if p.startswith(("esphome-mww/", "linux-voice"))]
 

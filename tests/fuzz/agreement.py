@@ -8,9 +8,9 @@ import tinykernels as tk
 from support import assert_same
 from support.parity import share_everything
 from support.states import scramble_variables, variables_of
-from tinykernels._compiler.passes import PASSES
-from tinykernels._compiler.rewrites import REWRITES
-from tinykernels._settings import override
+from tinykernels._engine.compiler.passes import PASSES
+from tinykernels._engine.compiler.rewrites import REWRITES
+from tinykernels._engine.settings import override
 
 from . import values
 from .verdicts import Finding, attempt, outcome

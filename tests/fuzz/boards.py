@@ -3,8 +3,8 @@
 import tinykernels as tk
 from support import f16, f32, i8, i16, i32, i64, tensor, u8
 from tinykernels._board.boards import BOARDS
-from tinykernels._tflite import model_in, read
-from tinykernels._verify.log import read_log
+from tinykernels._engine.tflite import model_in, read
+from tinykernels._tools.verify.log import read_log
 
 from . import models, values
 from .mutations import mutate

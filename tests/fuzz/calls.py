@@ -11,8 +11,8 @@ import numpy as np
 import tinykernels as tk
 from support import Rng, assert_same
 from tinykernels import signal
-from tinykernels._runtime import saved_state as state_format
-from tinykernels._settings import override
+from tinykernels._engine.runtime import saved_state as state_format
+from tinykernels._engine.settings import override
 
 from . import values
 from .sources import valid_file

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from support import constant, i32, node, tensor
-from tinykernels._graph import Graph
+from tinykernels._engine.graph import Graph
 
 from . import values
 

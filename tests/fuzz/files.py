@@ -7,9 +7,9 @@ import tempfile
 
 import numpy as np
 
-from tinykernels._files.audio import Conversion, read_blocks
-from tinykernels._files.labels import parse_labels
-from tinykernels._files.notes import listening
+from tinykernels._data.audio.reader import Conversion, read_blocks
+from tinykernels._data.labels.reader import parse_labels
+from tinykernels._data.notes import listening
 
 from . import values
 from .verdicts import REFUSED, Finding, attempt, notes

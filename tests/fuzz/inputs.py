@@ -10,10 +10,10 @@ import numpy as np
 
 import tinykernels as tk
 from support import constant, f32, i8, like, node, tensor, to_bytes
-from tinykernels._evaluate.dataset import from_table
-from tinykernels._feeds.setup import Setup
-from tinykernels._files.errors import FILE_ERRORS
-from tinykernels._files.notes import listening
+from tinykernels._data.errors import FILE_ERRORS
+from tinykernels._data.labels.dataset import from_table
+from tinykernels._data.notes import listening
+from tinykernels._data.setup import Setup
 
 from . import values
 from .verdicts import REFUSED, Finding, attempt, notes
@@ -116,6 +116,6 @@ def image(rng):
     picture.convert(rng.choice(modes.get(form, ("RGB", "L")))).save(stored, form, exif=exif)
     content = values.damaged(rng, stored.getvalue(), rng.choice((0, 30)))
     shape = rng.choice([(1, 4, 4, 3), (1, 3, 2, 5), (1, 4, 4), (1, 2, 2, 4), (1, 16)])
-    with mock.patch("tinykernels._files.images.MAX_IMAGE_PIXELS", 1 << 16):
+    with mock.patch("tinykernels._data.images.reader.MAX_IMAGE_PIXELS", 1 << 16):
         steps = _steps("a.png", content, _echo(shape, i8), resize=True, crop=rng.chance())
     return steps is not REFUSED

@@ -6,7 +6,7 @@ import numpy as np
 
 from cases.graphs import Composer
 from support import SAME, VALID, f32, graph, i8, u8
-from tinykernels._graph import Quantization
+from tinykernels._engine.graph import Quantization
 
 from .sources import as_if_read
 

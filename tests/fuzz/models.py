@@ -3,14 +3,14 @@
 import functools
 
 import tinykernels as tk
-from tinykernels._compiler import compile_network
-from tinykernels._errors import Refusal
-from tinykernels._runtime.program import Program
-from tinykernels._runtime.stateful import Stateful
-from tinykernels._settings import override
-from tinykernels._targets import LITERT, TFLM
-from tinykernels._tflite import read, write
-from tinykernels._tflite.flexbuffer import write_custom_options
+from tinykernels._engine.compiler import compile_network
+from tinykernels._engine.errors import Refusal
+from tinykernels._engine.runtime.program import Program
+from tinykernels._engine.runtime.stateful import Stateful
+from tinykernels._engine.settings import override
+from tinykernels._engine.targets import LITERT, TFLM
+from tinykernels._engine.tflite import read, write
+from tinykernels._engine.tflite.flexbuffer import write_custom_options
 from tinykernels.compat.litert import Interpreter
 
 from . import values

@@ -7,10 +7,10 @@ import math
 
 import numpy as np
 
-from tinykernels import _ops
-from tinykernels._graph import INT8, OPAQUE, Quantization
-from tinykernels._lowering.registry import FUNCTIONS, LITERT_FUNCTIONS
-from tinykernels._tflite import schema
+from tinykernels._engine import ops
+from tinykernels._engine.graph import INT8, OPAQUE, Quantization
+from tinykernels._engine.lowering.registry import FUNCTIONS, LITERT_FUNCTIONS
+from tinykernels._engine.tflite import schema
 
 from . import values
 
@@ -234,8 +234,8 @@ def node_order(rng, network, graph):
 
 @functools.cache
 def _all_ops():
-    _ops.register_all()
-    _ops.register_litert()
+    ops.register_all()
+    ops.register_litert()
     return sorted(op for op in FUNCTIONS | LITERT_FUNCTIONS if not op[0].startswith("tk."))
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import tinykernels as tk
 from support import Rng, corpus, network, registry, to_bytes
-from tinykernels._graph import Network
-from tinykernels._tflite import read, schema
+from tinykernels._engine.graph import Network
+from tinykernels._engine.tflite import read, schema
 
 _MAX_CORPUS_BYTES = 20_000
 

@@ -5,8 +5,8 @@ import traceback
 import warnings
 from pathlib import Path
 
-from tinykernels._limits import Limits
-from tinykernels._settings import override
+from tinykernels._engine.limits import Limits
+from tinykernels._engine.settings import override
 
 # Small limits keep trials quick, and so whatever escapes the accounts stands out.
 LIMITS = Limits(

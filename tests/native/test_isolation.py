@@ -8,7 +8,7 @@ import pytest
 
 SCRIPT = """
 import numpy as np, tinykernels as tk
-from tinykernels._program.declarations import Kernel
+from tinykernels._engine.program.declarations import Kernel
 
 honest = Kernel.checked_extent
 Kernel.checked_extent = lambda self, pointer, *rest: (

@@ -9,8 +9,8 @@ import pytest
 
 import tinykernels
 from support import VALID, assert_same, constant, f32, one_op, tensor, to_bytes
+from tinykernels._engine.settings import override
 from tinykernels._native import built_isas
-from tinykernels._settings import override
 
 EVERY_ISA = ["scalar", "avx2", "avx_vnni", "avx512bw", "avx512", "neon", "neon_dot", "neon_i8mm"]
 

@@ -21,7 +21,7 @@ import pytest
 
 import tinykernels as tk
 from support import Rng, assert_same, f32, graph, i16, like, node, resource, tensor, to_bytes
-from tinykernels._graph import Network, Signature
+from tinykernels._engine.graph import Network, Signature
 from tinykernels.compat import litert, pymicro_features, tflite_c
 from tinykernels.compat.tflite_micro import runtime
 

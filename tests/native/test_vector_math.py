@@ -15,8 +15,8 @@ import pytest
 
 import tinykernels as tk
 from support import Rng, assert_same, f32, like, node, tensor, to_bytes
-from tinykernels._program.declarations import compute, find_kernel
-from tinykernels._settings import override
+from tinykernels._engine.program.declarations import compute, find_kernel
+from tinykernels._engine.settings import override
 
 ISAS = [isa for isa in tk.available_isas() if find_kernel("libm_traits", isa).function]
 LIBC, RELEASE = platform.libc_ver()

@@ -4,9 +4,9 @@ import pytest
 
 import tinykernels as tk
 from support import i8, node, op_table, oracle, tensor, to_bytes
-from tinykernels import _ops
-from tinykernels._lowering.registry import FUNCTIONS, LITERT_FUNCTIONS
-from tinykernels._tflite import schema
+from tinykernels._engine import ops as _ops
+from tinykernels._engine.lowering.registry import FUNCTIONS, LITERT_FUNCTIONS
+from tinykernels._engine.tflite import schema
 
 
 @pytest.fixture(scope="module")

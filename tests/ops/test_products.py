@@ -21,7 +21,7 @@ from support import (
 )
 from support.builders import to_bytes, u8
 from support.rng import Rng
-from tinykernels import _settings
+from tinykernels._engine import settings
 
 
 def ones(shape, dtype=i8, scale=1, **fields):
@@ -41,7 +41,7 @@ def conv(x=None, weights=None, bias=None, y=None, **options):
 
 @pytest.fixture(params=tk.available_isas())
 def each_isa(request):
-    with _settings.override(isa=request.param):
+    with settings.override(isa=request.param):
         yield
 
 
@@ -74,7 +74,7 @@ def test_a_huge_dilation_needs_no_huge_border():
 def test_a_pad_is_folded_unless_rewrites_are_off(op, dtype):
     data = to_bytes(padded_convolution(Rng(), op, dtype, least=(2, 2)))
     assert [each.op for each in tk.Model(data).profile(repeats=1)] == [op]
-    with _settings.override(rewrites=False):
+    with settings.override(rewrites=False):
         assert [each.op for each in tk.Model(data).profile(repeats=1)] == ["PAD", op]
 
 

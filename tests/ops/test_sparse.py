@@ -3,7 +3,7 @@ import pytest
 
 import tinykernels as tk
 from support import f32, graph, i32, like, node, tensor, to_bytes
-from tinykernels._graph import Sparsity
+from tinykernels._engine.graph import Sparsity
 
 
 def densified(order=(0, 1), block_map=(), rows=2, segments=(0, 1, 3), indices=(2, 0, 1), count=3):

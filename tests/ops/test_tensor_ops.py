@@ -16,7 +16,7 @@ from support import (
     tensor,
     to_bytes,
 )
-from tinykernels._compiler import compile_network
+from tinykernels._engine.compiler import compile_network
 
 c = constant
 

@@ -16,12 +16,14 @@ from support import f32, node, tensor, to_bytes
 PACKAGE = Path(tk.__file__).parent
 PROMISED = Path(__file__).parents[1] / "public_api.txt"
 
-# A package imports only from itself and from those before it.
+# A package imports only from itself and from those before it. So do the parts of the engine.
 ORDER = """
-    _errors _extras _limits _native _settings _graph _numerics _targets _program _tflite _lowering
-    _ops _compiler _runtime _board _model _kernels _audio signal _chain compat _files _feeds _peers
-    _verify _evaluate _firmware _check testing _cli __init__ __main__
-""".split()  # noqa: SIM905
+    _native _engine _board _model _stages signal compat _data _tools testing _cli __init__ __main__
+"""
+ENGINE = """
+    __init__ errors limits settings graph numerics targets program tflite lowering ops compiler
+    runtime
+"""
 SOURCES = {path: ast.parse(path.read_text("utf-8")) for path in sorted(PACKAGE.rglob("*.py"))}
 
 
@@ -95,7 +97,8 @@ def uses_of(*attributes):
 
 def test_imports_run_one_way():
     def place(path):
-        return ORDER.index(module_name(path).partition(".")[0])
+        top, inner, *_ = *module_name(path).split("."), ""
+        return ORDER.split().index(top), ENGINE.split().index(inner) if top == "_engine" else 0
 
     for path in SOURCES:
         for target in imports_of(path):
@@ -108,15 +111,17 @@ def test_no_modules_import_each_other():
 
 def test_ops_stay_behind_their_interface():
     inside = uses_of("scope", "builder", "_scope", "_builder")
-    assert not [use for use in inside if use.startswith("_ops.")]
+    assert not [use for use in inside if use.startswith("_engine.ops.")]
 
 
 def test_only_the_runtime_reads_the_program_of_another_object():
-    assert not [use for use in uses_of("_program", "_network") if not use.startswith("_runtime.")]
+    assert not [
+        use for use in uses_of("_program", "_network") if not use.startswith("_engine.runtime.")
+    ]
 
 
 def test_the_compiler_knows_targets_and_not_their_switches():
-    engine = "_program", "_lowering", "_ops", "_compiler", "_runtime"
+    engine = "_engine"
     for path in SOURCES:
         if module_name(path).startswith(engine):
             assert "legacy" not in path.read_text("utf-8"), path

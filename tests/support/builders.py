@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tinykernels._graph import OPAQUE, Graph, Network, Node, Quantization, Tensor
-from tinykernels._tflite import schema, write
-from tinykernels._tflite.writer import _Writer
+from tinykernels._engine.graph import OPAQUE, Graph, Network, Node, Quantization, Tensor
+from tinykernels._engine.tflite import schema, write
+from tinykernels._engine.tflite.writer import _Writer
 
 i8, i16, i32, i64 = np.int8, np.int16, np.int32, np.int64
 u8, u16, u32, u64 = np.uint8, np.uint16, np.uint32, np.uint64

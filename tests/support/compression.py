@@ -5,7 +5,7 @@ import heapq
 import flatbuffers
 import numpy as np
 
-from tinykernels._tflite.writer import _Writer
+from tinykernels._engine.tflite.writer import _Writer
 
 from .builders import constant, node, u8
 

@@ -26,7 +26,7 @@ from support import (
     u64,
     variable,
 )
-from tinykernels._runtime import saved_state
+from tinykernels._engine.runtime import saved_state
 
 MIB = 1 << 20
 MEMORY_CAP = 1536 * MIB  # beyond what Python and NumPy have mapped

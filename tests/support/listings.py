@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import tinykernels as tk
-from tinykernels._program.listing import listing
-from tinykernels._settings import override
+from tinykernels._engine.program.listing import listing
+from tinykernels._engine.settings import override
 
 from . import registry
 

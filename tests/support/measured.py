@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tinykernels._tflite import read
+from tinykernels._engine.tflite import read
 
 from . import registry
 from .board_models import board_models

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from tinykernels._tflite import read
+from tinykernels._engine.tflite import read
 
 from . import registry
 

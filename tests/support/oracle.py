@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tinykernels._graph import OPAQUE
-from tinykernels._peers.calls import PACKAGES, TITLES
-from tinykernels._tflite import read
+from tinykernels._engine.graph import OPAQUE
+from tinykernels._engine.tflite import read
+from tinykernels._tools.peers.calls import PACKAGES, TITLES
 
 from .builders import to_bytes
 

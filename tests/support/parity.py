@@ -5,8 +5,8 @@ import contextlib
 import numpy as np
 
 import tinykernels
-from tinykernels._runtime.sharing import sharing_of
-from tinykernels._tflite import read
+from tinykernels._engine.runtime.sharing import sharing_of
+from tinykernels._engine.tflite import read
 
 from . import answers, oracle
 from .builders import to_bytes
@@ -65,7 +65,7 @@ def assert_outputs_vary(cases, outputs):
 
 
 def _load(case, keep_tensors=False, **settings):
-    from tinykernels._settings import override
+    from tinykernels._engine.settings import override
 
     with override(**settings):
         return tinykernels.Model(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tinykernels._tflite import read
+from tinykernels._engine.tflite import read
 
 from .builders import to_bytes
 from .oracle import as_inputs

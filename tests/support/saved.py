@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import tinykernels as tk
-from tinykernels._graph import Network, Signature
+from tinykernels._engine.graph import Network, Signature
 
 from . import registry
 from .builders import (

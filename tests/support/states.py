@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tinykernels._program.state import RESOURCE_VARIABLES
+from tinykernels._engine.program.state import RESOURCE_VARIABLES
 
 
 def scramble_variables(rng, first, *others):

@@ -5,7 +5,7 @@ import pytest
 import tinykernels as tk
 from support import assert_same, constant, f32, node, tensor, to_bytes
 from support.command import command_json
-from tinykernels._tflite import model_in
+from tinykernels._engine.tflite import model_in
 from tinykernels.compat import litert
 from tinykernels.compat.tflite_micro import runtime
 
@@ -65,7 +65,7 @@ def test_as_windows_saves_it(form, encoding):
 
 
 def test_a_long_array(monkeypatch):
-    monkeypatch.setattr("tinykernels._tflite.c_source._CHUNK_BYTES", 50)
+    monkeypatch.setattr("tinykernels._engine.tflite.c_source._CHUNK_BYTES", 50)
     assert model_in(FORMS["xxd"].encode()) == MODEL
 
 

@@ -20,11 +20,11 @@ from support import (
     tensor,
     to_bytes,
 )
-from tinykernels._errors import ModelError
-from tinykernels._graph import Signature
-from tinykernels._tflite import read, read_custom_options, schema, write
-from tinykernels._tflite.flexbuffer import write_custom_options
-from tinykernels._tflite.writer import _Writer
+from tinykernels._engine.errors import ModelError
+from tinykernels._engine.graph import Signature
+from tinykernels._engine.tflite import read, read_custom_options, schema, write
+from tinykernels._engine.tflite.flexbuffer import write_custom_options
+from tinykernels._engine.tflite.writer import _Writer
 
 
 def sample():

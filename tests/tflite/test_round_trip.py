@@ -23,8 +23,8 @@ from support import (
     tensor,
     variable,
 )
-from tinykernels._graph import Signature, Tensor
-from tinykernels._tflite import read, read_custom_options, schema, write
+from tinykernels._engine.graph import Signature, Tensor
+from tinykernels._engine.tflite import read, read_custom_options, schema, write
 
 DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()  # noqa: SIM905
 

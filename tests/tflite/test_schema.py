@@ -10,9 +10,9 @@ import tinykernels as tk
 from support import constant, f32, graph, i8, network, node, tensor, to_bytes
 from support.builders import altered
 from support.command import loudness_model
-from tinykernels._graph import Sparsity
-from tinykernels._tflite import schema
-from tinykernels._tflite.objects import object_schema
+from tinykernels._engine.graph import Sparsity
+from tinykernels._engine.tflite import schema
+from tinykernels._engine.tflite.objects import object_schema
 
 
 @pytest.fixture

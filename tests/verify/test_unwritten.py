@@ -6,7 +6,7 @@ import pytest
 import tinykernels as tk
 from cases.control import circular_buffer, handle, joined, time_slice
 from support import Rng, constant, f32, graph, i8, i16, like, network, node, tensor, to_bytes, u32
-from tinykernels._verify.unwritten import Unwritten
+from tinykernels._tools.unwritten import Unwritten
 
 
 def reached_by(undefined, nodes):

@@ -12,10 +12,10 @@ from support.command import bursts, command, command_json, save_model, save_wav
 from support.greedy import endless_loop
 from support.oracle import is_live
 from tinykernels import testing
-from tinykernels._peers import calls as peers
-from tinykernels._peers.child import Child, ChildError
-from tinykernels._tflite import read
-from tinykernels._verify.runtimes import Runtime
+from tinykernels._engine.tflite import read
+from tinykernels._tools.peers import calls as peers
+from tinykernels._tools.peers.child import Child, ChildError
+from tinykernels._tools.verify.runtimes import Runtime
 
 live = pytest.mark.skipif(not is_live(), reason="needs the tflite-micro wheel")
 STEPS = np.random.default_rng(4).integers(-128, 128, (6, 1, 64)).astype(i8)
@@ -317,6 +317,6 @@ def test_seeded_indices_stay_within_their_table(tmp_path):
 
 
 def test_a_hang_is_reported(monkeypatch):
-    monkeypatch.setattr("tinykernels._peers.child._PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("tinykernels._tools.peers.child._PATIENCE_SECONDS", 0.05)
     with Child("TFLM") as child, pytest.raises(ChildError, match="TFLM gave no answer"):
         child.call(time.sleep, 60)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .._graph import FLOAT32, INT8, INT16, INT32, DType, Network, Node, Tensor
+from .._engine.graph import FLOAT32, INT8, INT16, INT32, DType, Network, Node, Tensor
 from .arena import esp_nn
 from .arena.cmsis_nn import runs_as_convolution, runs_as_one_row, runs_reversed
 from .arena.structs import aligned

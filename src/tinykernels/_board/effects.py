@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._graph import Node
-from .._lowering.remedies import is_hybrid
+from .._engine.graph import Node
+from .._engine.lowering.remedies import is_hybrid
 from .faults import EXACT_SHAPES, Effect
 
 # Prepare names the types that it takes. Other kernels find out in Eval.

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._graph import FLOAT32, INT8, INT16, INT32, Array, Node, Shape, Tensor
-from .._lowering.remedies import FEWER_AXES, leave_in_float
-from .._numerics.quantization import Activation
+from .._engine.graph import FLOAT32, INT8, INT16, INT32, Array, Node, Shape, Tensor
+from .._engine.lowering.remedies import FEWER_AXES, leave_in_float
+from .._engine.numerics.quantization import Activation
 
 
 class Effect(enum.Enum):

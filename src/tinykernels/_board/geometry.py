@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._graph import OPAQUE, Node, Tensor
+from .._engine.graph import OPAQUE, Node, Tensor
 
 _SAME = 0
 _ABSENT = Tensor((0,), OPAQUE)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._graph import FLOAT32, INT8, Node, Tensor
+from .._engine.graph import FLOAT32, INT8, Node, Tensor
 from .arena.cmsis_nn import is_pointwise, runs_as_convolution
 from .boards import Board
 from .geometry import Convolution, dimension, operand, result

@@ -7,9 +7,9 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .._errors import ModelError
-from .._graph import Network, Node, Tensor
-from .._limits import MAX_PLACEMENT_PROBES
+from .._engine.errors import ModelError
+from .._engine.graph import Network, Node, Tensor
+from .._engine.limits import MAX_PLACEMENT_PROBES
 from .arena import Arena, Buffer
 from .arena.head import OFFLINE_PLAN, offline_plan, tensor_bytes
 from .arena.structs import ALIGNMENT

@@ -11,17 +11,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from .. import _ops
-from .._errors import InternalError, OtherScheme, PastLimit, Refusal
-from .._graph import BOOL, FLOAT32, OPAQUE, Graph, Network, Node, Shape, Tensor
-from .._graph.signatures import called_from
-from .._lowering import Value
-from .._lowering.remedies import FIXED_AXES, Remedies, for_tensor, is_hybrid
-from .._lowering.scope import Job, Scope
-from .._lowering.walk import lower
-from .._program.builder import Builder
-from .._settings import Settings, current
-from .._targets import TFLM
+from .._engine import ops
+from .._engine.errors import InternalError, OtherScheme, PastLimit, Refusal
+from .._engine.graph import BOOL, FLOAT32, OPAQUE, Graph, Network, Node, Shape, Tensor
+from .._engine.graph.signatures import called_from
+from .._engine.lowering import Value
+from .._engine.lowering.remedies import FIXED_AXES, Remedies, for_tensor, is_hybrid
+from .._engine.lowering.scope import Job, Scope
+from .._engine.lowering.walk import lower
+from .._engine.program.builder import Builder
+from .._engine.settings import Settings, current
+from .._engine.targets import TFLM
 from .effects import effect_of_shapes, effect_of_types
 from .faults import AFTER, BEFORE, KEPT, Effect, Fault, Lowered
 from .problems import Problem, with_short_names
@@ -149,9 +149,9 @@ class _Inspector(Scope):
         faults = [fault for rule in BEFORE for fault in rule(node)]
         if any(tensor.special_type not in _KNOWN_SPECIAL_TYPES for tensor in tensors):
             return faults
-        if _ops.traits_of(node).subgraphs:
+        if ops.traits_of(node).subgraphs:
             return [*faults, *self._unwritten(node.inputs), *_call_faults(self.job, node)]
-        if _ops.traits_of(node).accesses_variable and self._is_passed_in(node.inputs[:1]):
+        if ops.traits_of(node).accesses_variable and self._is_passed_in(node.inputs[:1]):
             return faults
         if refusal := self._refusal(index, node):
             return faults or [self._fault_of(node, refusal)]
@@ -214,7 +214,7 @@ def _call_faults(job: Job, node: Node) -> Iterator[Fault]:
     """IF, WHILE and CALL_ONCE copy bytes between their tensors and those of their subgraphs."""
     graphs = job.network.graphs
     given = node.inputs[1:] if node.op == "IF" else node.inputs
-    for option in _ops.traits_of(node).subgraphs:
+    for option in ops.traits_of(node).subgraphs:
         if not 0 < (number := node.options.get(option, 0)) < len(graphs):
             yield Fault(Effect.REFUSES, f"it calls subgraph {number}, which cannot be called")
             continue

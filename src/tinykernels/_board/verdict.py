@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from .._graph import Network
+from .._engine.graph import Network
 from .arena import Arena, plan_arena
 from .boards import Board
 from .differences import differences, refusals_of

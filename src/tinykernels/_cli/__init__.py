@@ -14,9 +14,9 @@ from typing import Any
 import click
 
 from .. import __version__
-from .._extras import MissingExtra
-from .._files.errors import reason
-from .._files.notes import listening
+from .._data.errors import reason
+from .._data.extras import MissingExtra
+from .._data.notes import listening
 from .console import complain, show_note
 from .signals import Stopped, stopping_on_signals
 

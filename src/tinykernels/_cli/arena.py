@@ -68,7 +68,7 @@ def _show_peak(arena: Arena) -> None:
 
 
 def plot_arena(path: Path, name: str, verdict: Verdict) -> None:
-    from .._firmware.memory_map import save_memory_map  # slow to import
+    from .._tools.plots.memory_map import save_memory_map  # slow to import
 
     if arena := arena_of(verdict):
         save_memory_map(path, f"{name} on {verdict.board}", arena, verdict.arena_limit)

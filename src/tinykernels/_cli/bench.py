@@ -7,12 +7,12 @@ from typing import Any
 
 import click
 
-from .._feeds.setup import Setup
-from .._files.arrays import Block
-from .._files.errors import about
-from .._peers.calls import PACKAGES, TITLES
-from .._peers.race import race, sample_block, time_steps
-from .._settings import isa
+from .._data.arrays.reader import Block
+from .._data.errors import about
+from .._data.setup import Setup
+from .._engine.settings import isa
+from .._tools.peers.calls import PACKAGES, TITLES
+from .._tools.peers.race import race, sample_block, time_steps
 from . import options
 from .console import print_json, progress, say, show_rows
 

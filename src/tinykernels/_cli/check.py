@@ -10,9 +10,9 @@ import click
 
 from .._board.boards import BOARDS, DEFAULT_BOARD, board_named
 from .._board.verdict import Verdict, arena_of, describe_verdict, headline, problem_lines
-from .._check import check as check_model
-from .._feeds.setup import find_model
-from .._files.errors import about
+from .._data.errors import about
+from .._data.setup import find_model
+from .._tools.check import check as check_model
 from . import options
 from .arena import describe_arena, plot_arena, show_arena
 from .console import print_json, say

@@ -8,14 +8,14 @@ from typing import Any
 
 import click
 
-from .._evaluate.heads import Task
-from .._evaluate.labels import labels_for
-from .._evaluate.quantization import Comparer, Comparison, summarize
-from .._evaluate.scores import MainOutput
-from .._feeds.folders import some_of
-from .._feeds.setup import Setup
-from .._files.notes import Note, listening
-from .._runtime.stateful import program_of
+from .._data.folders import some_of
+from .._data.labels.names import labels_for
+from .._data.notes import Note, listening
+from .._data.setup import Setup
+from .._engine.runtime.stateful import program_of
+from .._tools.answers.heads import Task
+from .._tools.answers.scores import MainOutput
+from .._tools.compare.layers import Comparer, Comparison, summarize
 from . import options
 from .console import counted, say, shortened, show_rows
 from .options import PATH

@@ -19,8 +19,8 @@ from rich.style import Style
 from rich.table import Table
 from rich.text import Text
 
-from .._files.notes import Note
-from .._files.text import printable
+from .._data.notes import Note
+from .._data.text import printable
 
 _QUIET_SECONDS = 0.5  # work that is over by then shows no progress
 _MOST_NOTES = 20

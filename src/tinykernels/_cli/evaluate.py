@@ -9,10 +9,10 @@ from typing import Any, get_args
 import click
 import numpy as np
 
-from .._evaluate.accuracy import Evaluation, Mistake, Pool
-from .._evaluate.cutoffs import WakeWordEvaluation
-from .._evaluate.functions import classify, listen
-from .._evaluate.heads import Task
+from .._tools.answers.heads import Task
+from .._tools.evaluate.accuracy import Evaluation, Mistake, Pool
+from .._tools.evaluate.cutoffs import WakeWordEvaluation
+from .._tools.evaluate.functions import classify, listen
 from . import options
 from .console import complain, counted, say, show_rows
 from .options import PATH

@@ -10,15 +10,15 @@ import click
 
 from .._board.boards import BOARDS
 from .._board.verdict import arena_of, judge, problem_lines
-from .._feeds.folders import InputFile, check_beside_inputs
-from .._feeds.setup import Setup, find_model
-from .._files.arrays import Block
-from .._files.errors import about
-from .._files.outputs import check_targets, is_ours
-from .._firmware.self_test import first_steps, make_self_test, seeded_steps
-from .._firmware.source import Export, header_for, prefix_for
+from .._data.arrays.reader import Block
+from .._data.errors import about
+from .._data.folders import InputFile, check_beside_inputs
+from .._data.outputs import check_targets, is_ours
+from .._data.setup import Setup, find_model
+from .._engine.tflite import read
 from .._model import read_file_or_bytes
-from .._tflite import read
+from .._tools.export.self_test import first_steps, make_self_test, seeded_steps
+from .._tools.export.source import Export, header_for, prefix_for
 from . import options
 from .check import board_option, show_verdict
 from .console import complain, counted, print_json, say, warn

@@ -9,19 +9,19 @@ from typing import Any, get_args
 import click
 from click.core import ParameterSource
 
-from .._audio.frontend import Frontend
-from .._audio.mfcc import MFCC
-from .._audio.settings import defaults_of
-from .._audio.tables import Variant
-from .._feeds.folders import InputFile
-from .._feeds.frontends import FRONTENDS, SAMPLES, make_frontend, parse_frontend
-from .._feeds.saved_features import write_origin
-from .._feeds.sources import FileProgress
-from .._files.audio import Conversion, read_blocks
-from .._files.errors import about
-from .._files.outputs import Spool, check_targets, replacing
-from .._files.regular import open_regular
-from .._graph import FLOAT32, UINT16, Array
+from .._data.audio.frontends import FRONTENDS, SAMPLES, make_frontend, parse_frontend
+from .._data.audio.reader import Conversion, read_blocks
+from .._data.audio.saved_features import write_origin
+from .._data.errors import about
+from .._data.folders import InputFile
+from .._data.outputs import Spool, check_targets, replacing
+from .._data.regular import open_regular
+from .._data.sources import FileProgress
+from .._engine.graph import FLOAT32, UINT16, Array
+from .._stages.audio.frontend import Frontend
+from .._stages.audio.mfcc import MFCC
+from .._stages.audio.settings import defaults_of
+from .._stages.audio.tables import Variant
 from . import options
 from .console import counted, progress, say, warn
 from .options import PATH, Command

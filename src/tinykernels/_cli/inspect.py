@@ -11,20 +11,20 @@ import click
 from .._board.boards import BOARDS
 from .._board.resolver import resolver_lines, resolver_method
 from .._board.verdict import Verdict, describe_verdict, judge
-from .._compiler import compile_model, unsupported_ops
-from .._errors import ModelError
-from .._feeds.frontends import infer_frontend
-from .._feeds.setup import find_model
-from .._files.errors import about
-from .._files.manifest import Manifest, arena_size
-from .._graph import Network
-from .._graph.signatures import entered_at, main_signature
+from .._data.audio.frontends import infer_frontend
+from .._data.errors import about
+from .._data.manifest import Manifest, arena_size
+from .._data.setup import find_model
+from .._engine.compiler import compile_model, unsupported_ops
+from .._engine.errors import ModelError
+from .._engine.graph import Network
+from .._engine.graph.signatures import entered_at, main_signature
+from .._engine.program.listing import listing
+from .._engine.runtime.input_shapes import InputShapes, resolve_input_shapes
+from .._engine.runtime.stateful import program_of
+from .._engine.targets import Target, TargetName
+from .._engine.tflite import read
 from .._model import Model, read_file_or_bytes
-from .._program.listing import listing
-from .._runtime.input_shapes import InputShapes, resolve_input_shapes
-from .._runtime.stateful import program_of
-from .._targets import Target, TargetName
-from .._tflite import read
 from . import options
 from .check import board_option, show_verdict
 from .console import counted, print_json, say, show_rows, warn

@@ -9,17 +9,17 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from .._audio.quantize import Method
-from .._evaluate.heads import Task
-from .._feeds.audio import Feed
-from .._feeds.folders import InputFile, check_beside_inputs
-from .._feeds.frontends import FRONTENDS, SAMPLES
-from .._feeds.setup import Setup
-from .._files.numerals import MARKS
-from .._files.outputs import check_targets
-from .._graph import Shape, Tensor
+from .._data.audio.feed import Feed
+from .._data.audio.frontends import FRONTENDS, SAMPLES
+from .._data.folders import InputFile, check_beside_inputs
+from .._data.outputs import check_targets
+from .._data.setup import Setup
+from .._data.tables.numerals import MARKS
+from .._engine.graph import Shape, Tensor
+from .._engine.targets import TARGET_NAMES
 from .._model import Model
-from .._targets import TARGET_NAMES
+from .._stages.audio.quantize import Method
+from .._tools.answers.heads import Task
 from .console import say
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -163,7 +163,7 @@ threads_option = click.option(
 
 
 def check_plot_path(path: Path, sources: Sequence[Path]) -> None:
-    from .._evaluate.figures import require_matplotlib  # slow to import
+    from .._tools.plots.figures import require_matplotlib  # slow to import
 
     if path.suffix.lower() != ".png":
         raise ValueError(f"--plot: expected a .png file, found {path}")

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from .._evaluate.functions import Session
-from .._evaluate.report import Report
-from .._files.errors import about
+from .._data.errors import about
+from .._tools.evaluate.functions import Session
+from .._tools.report import Report
 from .console import complain, print_json, progress, show_notes
 from .options import check_plot_path
 

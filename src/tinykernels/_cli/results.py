@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._evaluate.batch import Batch, Result
-from .._evaluate.runner import Outcome
-from .._evaluate.scores import LIKELY
-from .._evaluate.wake_word import USUAL_CUTOFF, USUAL_WINDOW
-from .._files.notes import notes_as_json
+from .._data.notes import notes_as_json
+from .._tools.answers.scores import LIKELY
+from .._tools.answers.wake_word import USUAL_CUTOFF, USUAL_WINDOW
+from .._tools.run.batch import Batch, Result
+from .._tools.runner import Outcome
 from .console import clock, console, counted, say, show_rows
 
 _BAR_WIDTH = 10

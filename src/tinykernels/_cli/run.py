@@ -11,23 +11,23 @@ from typing import Any
 
 import click
 
-from .._evaluate.batch import Batch, Result
-from .._evaluate.figures import require_matplotlib
-from .._evaluate.heads import Head, Task
-from .._evaluate.labels import labels_for
-from .._evaluate.nonsense import caution_about_nonsense
-from .._evaluate.plot import MOST_CHARTS, Chart, save_plot
-from .._evaluate.scores import MainOutput
-from .._evaluate.sheet import Sheet
-from .._feeds.folders import InputFile, check_beside_inputs
-from .._feeds.setup import Setup
-from .._files.notes import Notebook, listening, tell
-from .._files.outputs import Spool, add_to_npz, check_targets, replacing, save_arrays
-from .._files.text import printable
-from .._graph import Graph
-from .._graph.signatures import signature_keys
-from .._runtime.stateful import program_of
-from .._verify.c_header import save_header
+from .._data.folders import InputFile, check_beside_inputs
+from .._data.labels.names import labels_for
+from .._data.notes import Notebook, listening, tell
+from .._data.outputs import Spool, add_to_npz, check_targets, replacing, save_arrays
+from .._data.setup import Setup
+from .._data.text import printable
+from .._engine.graph import Graph
+from .._engine.graph.signatures import signature_keys
+from .._engine.runtime.stateful import program_of
+from .._tools.answers.heads import Head, Task
+from .._tools.answers.scores import MainOutput
+from .._tools.c_header import save_header
+from .._tools.nonsense import caution_about_nonsense
+from .._tools.plots.charts import MOST_CHARTS, Chart, save_plot
+from .._tools.plots.figures import require_matplotlib
+from .._tools.run.batch import Batch, Result
+from .._tools.run.sheet import Sheet
 from . import options, results
 from .console import complain, print_json, progress, show_notes
 from .options import PATH

@@ -9,15 +9,15 @@ from typing import Any
 
 import click
 
-from .._feeds.setup import Setup
-from .._feeds.sources import FileProgress
-from .._files.arrays import Block
-from .._files.errors import FILE_ERRORS, reason
-from .._files.notes import Note, Notebook, listening
-from .._files.regular import read_head
-from .._peers.child import ChildError
-from .._verify.log import has_keyed_lines
-from .._verify.reference import Reference, open_reference
+from .._data.arrays.reader import Block
+from .._data.errors import FILE_ERRORS, reason
+from .._data.notes import Note, Notebook, listening
+from .._data.regular import read_head
+from .._data.setup import Setup
+from .._data.sources import FileProgress
+from .._tools.peers.child import ChildError
+from .._tools.verify.log import has_keyed_lines
+from .._tools.verify.reference import Reference, open_reference
 from . import options
 from .console import complain, print_json, progress, say, show_notes, warn
 from .options import PATH

@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import _tflite
-from .._errors import ModelError, Refusal
-from .._graph import Array, Network, Signature
+from .._engine import tflite
+from .._engine.errors import ModelError, Refusal
+from .._engine.graph import Array, Network, Signature
+from .._engine.program.builder import check_size
 from .._model import read_file_or_bytes
 from .._native import BoundCall
-from .._program.builder import check_size
 from ._entries import Entries, signatures_or_placeholder
 from ._log import log_failure
 from ._session import C_TYPES, quantization_parameters
@@ -35,7 +35,7 @@ def read_file(path: bytes | None) -> Network:
 
 
 def read_buffer(source: str | memoryview) -> Network:
-    network = _tflite.read(read_file_or_bytes(source))
+    network = tflite.read(read_file_or_bytes(source))
     try:
         for tensor in network.graphs[0].inputs + network.graphs[0].outputs:
             check_size(tensor.shape, tensor.dtype)

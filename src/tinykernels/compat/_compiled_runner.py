@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import ModelError
-from .._graph import Array, Graph, Signature, Tensor
+from .._engine.errors import ModelError
+from .._engine.graph import Array, Graph, Signature, Tensor
 from ._entries import Entries, Entry
 from ._session import admits
 from ._tensor_buffer import TensorBuffer

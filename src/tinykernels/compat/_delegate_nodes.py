@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _tflite
-from .._errors import ModelError
-from .._graph import Graph, Network, Node, Quantization, Tensor
+from .._engine import tflite
+from .._engine.errors import ModelError
+from .._engine.graph import Graph, Network, Node, Quantization, Tensor
 from ._log import logger
 from ._session import C_TYPES, Session
 
@@ -122,7 +122,7 @@ def _compile(lite: _LiteNode) -> tuple[Session, dict[Tensor, int]]:
 
 def _options(lite: _LiteNode) -> dict[str, Any]:
     if lite.custom_name:
-        return _tflite.read_custom_options(lite.options)
+        return tflite.read_custom_options(lite.options)
     options = dict(zip(_BUILTINS[lite.code][1], array.array("i", lite.options), strict=True))
     if "padding" in options:
         options["padding"] -= 1  # LiteRT's enum starts with "unknown"

@@ -6,11 +6,11 @@ import contextlib
 import functools
 import operator
 
-from .._graph import OPAQUE, Array, Graph, Network, Signature, Tensor
+from .._engine.graph import OPAQUE, Array, Graph, Network, Signature, Tensor
+from .._engine.ops.control._resources import find_resources, state_key
+from .._engine.program.state import NODE_STATE, VARIABLE_TENSORS, StateKey
+from .._engine.targets import LITERT
 from .._native import BoundCall, Guard
-from .._ops.control._resources import find_resources, state_key
-from .._program.state import NODE_STATE, VARIABLE_TENSORS, StateKey
-from .._targets import LITERT
 from ._session import Copies, Loaded, Session, zeros
 
 _MAX_SINGLE_TAPS = 3  # each costs a compilation, so whoever asks for more is given all

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _settings
-from .._compiler import compile_network
-from .._errors import Refusal
-from .._graph import Array, DType, Network, Shape, Tensor
-from .._limits import MAX_CACHED_BYTES, MAX_CACHED_SHAPES, STATE_COPIES
+from .._engine import settings
+from .._engine.compiler import compile_network
+from .._engine.errors import Refusal
+from .._engine.graph import Array, DType, Network, Shape, Tensor
+from .._engine.limits import MAX_CACHED_BYTES, MAX_CACHED_SHAPES, STATE_COPIES
+from .._engine.program.builder import check_size
+from .._engine.runtime.program import Program
+from .._engine.targets import TFLM, Target
 from .._native import BoundCall, Instance
-from .._program.builder import check_size
-from .._runtime.program import Program
-from .._targets import TFLM, Target
 
 # TfLiteType, which is not the schema's numbering.
 C_TYPES: dict[int, DType] = {
@@ -130,7 +130,7 @@ class Session:
         graph = dataclasses.replace(self.graph, outputs=[*self.graph.outputs, *more_outputs])
         is_declared = self.input_shapes == [tensor.shape for tensor in graph.inputs]
         try:
-            with _settings.override(block_rows=1):  # no interpreter runs more at once
+            with settings.override(block_rows=1):  # no interpreter runs more at once
                 plan = compile_network(
                     dataclasses.replace(self.network, graphs=[graph, *self.network.graphs[1:]]),
                     self.target,

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._graph import Array, DType
+from .._engine.graph import Array, DType
 
 _TYPES = frozenset(map(np.dtype, ("bool", "int8", "uint8", "int32", "int64", "float16", "float32")))
 

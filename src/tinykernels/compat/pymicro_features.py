@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._audio.frontend import Frontend
+from .._stages.audio.frontend import Frontend
 
 __all__ = ["MicroFrontend", "MicroFrontendOutput"]
 

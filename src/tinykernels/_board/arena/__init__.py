@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from ..._graph import Network, Tensor
+from ..._engine.graph import Network, Tensor
 from ..boards import Board
 from . import cmsis_nn, esp_nn, reference, signal
 from .head import Buffer, offline_plan, plan_head, tensor_bytes

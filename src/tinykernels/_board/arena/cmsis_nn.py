@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 
-from ..._graph import FLOAT32, INT8, INT16
+from ..._engine.graph import FLOAT32, INT8, INT16
 from ..geometry import Axis, Convolution, dimension, scale_count
 from . import reference
 from .requests import Kernels, Requests

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from ..._graph import INT8
+from ..._engine.graph import INT8
 from ..geometry import Axis, Convolution, dimension
 from . import reference
 from .requests import Kernels, Requests

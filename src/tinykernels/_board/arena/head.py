@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._graph import Network, Tensor
+from ..._engine.graph import Network, Tensor
 from .lifetimes import Lifetimes
 from .placement import Demand, place
 from .requests import Requests

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..._errors import ModelError
-from ..._graph import Network, Node, Tensor
-from ..._limits import MAX_NODES, MAX_SUBGRAPH_DEPTH, MAX_TENSOR_USES
+from ..._engine.errors import ModelError
+from ..._engine.graph import Network, Node, Tensor
+from ..._engine.limits import MAX_NODES, MAX_SUBGRAPH_DEPTH, MAX_TENSOR_USES
 
 _CALLS = {
     "IF": ("then_subgraph_index", "else_subgraph_index"),

@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..._errors import ModelError
-from ..._limits import MAX_PLACEMENT_PROBES
+from ..._engine.errors import ModelError
+from ..._engine.limits import MAX_PLACEMENT_PROBES
 
 _Ranges = list[int]  # start, end, start, end and so on, in order, with neighbours merged
 _MOST_CROWDS = 8

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ..._graph import FLOAT32, INT8, INT16, Tensor
+from ..._engine.graph import FLOAT32, INT8, INT16, Tensor
 from ..geometry import dimension, scale_count
 from .requests import Kernels, Requests
 

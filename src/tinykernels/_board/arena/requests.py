@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from ..._graph import Node, Tensor
+from ..._engine.graph import Node, Tensor
 from ..boards import Board
 from ..geometry import operand, result
 from .structs import Structs, aligned

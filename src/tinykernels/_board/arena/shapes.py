@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import Any
 
-from ..._graph import Network, Shape, Tensor
+from ..._engine.graph import Network, Shape, Tensor
 from ..geometry import result, window_count
 
 _Options = dict[str, Any]

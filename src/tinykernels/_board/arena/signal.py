@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..._graph import FLOAT32
+from ..._engine.graph import FLOAT32
 from ..geometry import dimension
 from .requests import Kernels, Requests
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..._graph import Tensor
+from ..._engine.graph import Tensor
 from ..boards import Board
 from ..geometry import scale_count
 

@@ -13,9 +13,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ... import _tflite
-from ..._errors import ModelError
-from ..._graph import Tensor
+from ..._engine import tflite
+from ..._engine.errors import ModelError
+from ..._engine.graph import Tensor
 from ..._model import read_file_or_bytes
 from ..._native import fresh_copy
 from .._session import Session, quantization_parameters
@@ -65,7 +65,7 @@ class Interpreter:
         # By value, so that the original package's enum serves too.
         config = InterpreterConfig(getattr(intrepreter_config, "value", intrepreter_config))
         try:
-            network = _tflite.read(read_file_or_bytes(memoryview(model_data)))
+            network = tflite.read(read_file_or_bytes(memoryview(model_data)))
             self._session = Session(network, keep_tensors=config is config.kPreserveAllTensors)
             self._session.allocate()
         except ModelError as error:
@@ -176,7 +176,7 @@ def _schema() -> Any:
             return importlib.import_module(name)
         except ImportError:
             continue
-    return _tflite.object_schema()
+    return tflite.object_schema()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,1 @@
+"""Reads users' files, turns them into a model's steps, and writes results."""

@@ -1,0 +1,1 @@
+"""Reads .npy, .npz and raw files."""

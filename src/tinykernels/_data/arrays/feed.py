@@ -1,0 +1,67 @@
+"""How arrays become a model's steps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ..._engine.graph import Array, Shape, Tensor
+from ..notes import caution, tell
+from ..samples import WHOLE_STEPS, fills_in_order, in_step, long_axes, slid
+from ..values import is_quantized, stored
+from .reader import Block, StoredArray, rows_per_block
+
+_BLOCK_VALUES = 1 << 17
+
+
+def array_steps(
+    arrays: Sequence[StoredArray], ports: Sequence[Tensor], hop: int | None
+) -> Iterator[Block]:
+    if len(arrays) != len(ports):
+        raise ValueError(
+            f"the model has {len(ports)} inputs; give an .npz file with input_0, input_1 and so on"
+        )
+    pairs = list(zip(arrays, ports, strict=True))
+    widths = [_row_width(array.shape, port) if hop else None for array, port in pairs]
+    if hop and not any(widths):
+        caution(WHOLE_STEPS)
+    steps = [_count(a, port, width, hop) for (a, port), width in zip(pairs, widths, strict=True)]
+    if len(set(steps)) > 1:
+        raise ValueError(f"the inputs must have equally many steps, found {steps}")
+
+    def steps_of(array: StoredArray, port: Tensor, width: int | None) -> Iterator[Array]:
+        if width is None:
+            return _typed(array.blocks(port.shape, rows_per_block(ports)), array, port)
+        rows = _typed(array.blocks((width,), max(_BLOCK_VALUES // width, 1)), array, port)
+        return slid(rows, port.size // width, hop, port.shape)
+
+    return in_step([steps_of(*pair, width) for pair, width in zip(pairs, widths, strict=True)])
+
+
+def _row_width(shape: Shape, port: Tensor) -> int | None:
+    """Of an array that is a run of samples. None if it holds whole steps, or does not fit."""
+    axes, wanted = long_axes(shape), long_axes(port.shape)
+    width = math.prod(axes[1:] if axes[1:] else wanted[1:])
+    is_unswapped = len(axes) < 3 or len(wanted) < 2 or axes[1:] == wanted[1 - len(axes) :]
+    fits = 0 < width < port.size and fills_in_order(width, port) and not math.prod(axes) % width
+    return width if fits and is_unswapped else None
+
+
+def _count(array: StoredArray, port: Tensor, width: int | None, hop: int | None) -> int:
+    if array.dtype.kind != "f" or not (is_quantized(port) or port.dtype.kind == "f"):
+        array.check_dtype(port)
+    if width and hop:
+        return (math.prod(array.shape) - port.size) // (width * hop) + 1
+    try:
+        return array.count_steps(port)
+    except ValueError as error:
+        is_longer = math.prod(array.shape) > port.size and _row_width(array.shape, port)
+        raise ValueError(f"{error}{'; pass --hop to slide over it' * bool(is_longer)}") from None
+
+
+def _typed(blocks: Iterator[Array], array: StoredArray, port: Tensor) -> Iterator[Array]:
+    if array.dtype.name == port.dtype.name:
+        return blocks
+    if port.dtype.kind == "f":
+        tell(f"converted from {array.dtype.name} to {port.dtype}")
+    return stored(blocks, port)

@@ -1,0 +1,1 @@
+"""Reads recordings, and takes them through a front end."""

@@ -1,0 +1,1 @@
+"""Reads images, and turns their pixels into a model's input."""

@@ -1,0 +1,1 @@
+"""Reads the names of classes, and which file belongs to which."""

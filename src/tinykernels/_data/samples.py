@@ -1,0 +1,59 @@
+"""What arrays and tables share: each row fills a part of a step, in order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+from .._engine.graph import Array, Shape, Tensor
+from .arrays.reader import Block
+from .notes import tell
+from .windows import windows
+
+WHOLE_STEPS = "it holds whole steps, so --hop does not apply"
+
+
+def long_axes(shape: Shape) -> list[int]:
+    return [size for size in shape if size != 1]
+
+
+def fills_in_order(width: int, port: Tensor) -> bool:
+    """Whether rows of this width make up the input without being torn apart."""
+    axes = long_axes(port.shape)
+    if len(axes) < 2:
+        return port.size > 0 and port.size % width == 0
+    return any(width == math.prod(axes[start:]) for start in range(len(axes)))
+
+
+def slid(rows: Iterator[Array], length: int, hop: int | None, shape: Shape) -> Iterator[Array]:
+    """`windows`, with a word on how the rows were used."""
+    count = 0
+
+    def counted() -> Iterator[Array]:
+        nonlocal count
+        for block in rows:
+            count += len(block)
+            yield block
+
+    hop = hop or length
+    if length > 1:
+        tell(f"{length} rows fill a step, and steps start {hop} apart (--hop)")
+    yield from windows(counted(), length, hop, shape)
+    if count < length:
+        raise ValueError(f"one step needs {length} rows, but it has {count}")
+    if left := (count - length) % hop:
+        tell(f"the last {left} of its {count} rows fill no step, and are left out")
+
+
+def in_step(sources: Sequence[Iterator[Array]]) -> Iterator[Block]:
+    """Blocks of equal length, from sources that may cut their rows differently."""
+    waiting = [next(source, None) for source in sources]
+    while len(blocks := [block for block in waiting if block is not None]) == len(sources):
+        rows = min(map(len, blocks))
+        yield tuple(block[:rows] for block in blocks)
+        waiting = [
+            block[rows:] if len(block) > rows else next(source, None)
+            for block, source in zip(blocks, sources, strict=True)
+        ]
+    if blocks:
+        raise ValueError("the inputs must have equally many steps")

@@ -1,0 +1,1 @@
+"""Reads sensor logs and other tables of numbers."""

@@ -1,0 +1,146 @@
+"""How a table becomes a model's steps, and which of its columns hold samples."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+import numpy as np
+
+from ..._engine.graph import Array, Tensor
+from ..arrays.reader import Block
+from ..notes import caution, tell
+from ..reading import Reading
+from ..samples import WHOLE_STEPS, fills_in_order, in_step, long_axes, slid
+from ..values import stored
+from .headings import names_no_measurement
+from .numerals import is_number
+from .reader import Table
+
+_MOST_CLOCKS = 16  # columns to look at, beside the last
+_CLOCKS = re.compile(
+    r"(?i)(t|ts|ms|us|n|no|nr|id|idx|index|sample|samples|frame|row|unnamed: 0|date|epoch|"
+    r"(milli|micro|nano)s?(econds?)?|secs?|seconds?|zeit\w*|ticks?)\b|t_\w+|.*(time|elapsed)"
+)
+
+
+def table_steps(text: IO[str], ports: Sequence[Tensor], reading: Reading) -> Iterator[Block]:
+    size = sum(port.size for port in ports)
+    table = Table(text, reading.decimal, (long_axes(ports[0].shape) or [size])[-1])
+    chosen = [column for key in reading.columns for column in table.find(key)]
+    columns = chosen or _all_columns(table, ports)
+    if not _fits(len(columns), ports, len(table.columns) == 1):
+        raise ValueError(f"--columns names {len(columns)}, but {_rows_wanted(ports)}")
+    if any(table.names) or chosen:
+        more = f" and {len(columns) - 8} more" if columns[8:] else ""
+        tell(f"the columns used are {', '.join(map(table.title, columns[:8]))}{more}")
+    if reading.hop and len(columns) == size:
+        caution(WHOLE_STEPS)
+    rows = table.numbers(columns)
+    if len(ports) > 1:
+        return _shared_out(rows, ports)
+    (port,), length = ports, size // len(columns)
+    steps = slid(
+        stored(rows, port), length, reading.hop if length > 1 else 1, (length, len(columns))
+    )
+    if _is_planar(len(columns), port):
+        tell("each column fills one row of the input, whose channels come first")
+        steps = (block.swapaxes(1, 2) for block in steps)
+    return ((block.reshape(-1, *port.shape),) for block in steps)
+
+
+def _shared_out(rows: Iterator[Array], ports: Sequence[Tensor]) -> Iterator[Block]:
+    """Each row holds every input in turn."""
+
+    def share(blocks: Iterator[Array], port: Tensor, end: int) -> Iterator[Array]:
+        parts = (b[:, end - port.size : end].reshape(len(b), *port.shape) for b in blocks)
+        return stored(parts, port)
+
+    ends = itertools.accumulate(port.size for port in ports)
+    return in_step(list(map(share, itertools.tee(rows, len(ports)), ports, ends)))
+
+
+def _is_planar(width: int, port: Tensor) -> bool:
+    axes = long_axes(port.shape)
+    return len(axes) == 2 and width == axes[0] < axes[1]
+
+
+def _fits(width: int, ports: Sequence[Tensor], is_list: bool = False) -> bool:
+    if len(ports) > 1 or not width or not ports[0].size:
+        return width == sum(port.size for port in ports) > 0
+    return is_list or fills_in_order(width, ports[0]) or _is_planar(width, ports[0])
+
+
+def _rows_wanted(ports: Sequence[Tensor]) -> str:
+    axes, size = long_axes(ports[0].shape), sum(port.size for port in ports)
+    width = axes[-1] if len(ports) == 1 and axes else size
+    return f"the model takes rows of {width}, for {', '.join(map(str, ports))}"
+
+
+def _all_columns(table: Table, ports: Sequence[Tensor]) -> list[int]:
+    """None is left out unasked, and none that counts time is taken for a sample."""
+    columns = table.columns
+    fits = _fits(len(columns), ports, len(columns) == 1)
+    others = sorted(set(columns) - set(table.numeric))
+    words = [k for k in others if not any(map(is_number, table.cells(k)))]
+    clocks = [
+        k
+        for k in (*columns[:_MOST_CLOCKS], *columns[_MOST_CLOCKS:][-1:])
+        if _is_clock(table, k, fits)
+    ]
+    remarks = [k for k in columns if table.names[k] and names_no_measurement(table.names[k])]
+    rest = sorted(set(columns) - {*words, *clocks, *remarks})
+    # In a row that is a whole step, a rising column is as likely to be a feature.
+    could_go_without = clocks and len(columns) != ports[0].size and _fits(len(rest), ports)
+    if fits and not (words or remarks or could_go_without):
+        for column in clocks:
+            caution(f"column {table.title(column)} looks like a timestamp, but is used as a value")
+        return columns
+
+    causes = [f"column {table.title(k)} looks like a timestamp" for k in clocks]
+    causes += [f"column {table.title(k)} holds no numbers" for k in words[:3] if k not in clocks]
+    causes += [
+        f"column {table.title(k)} is no measurement, by its heading"
+        for k in remarks[:8]
+        if k not in (*clocks, *words)
+    ]
+    if not fits:
+        causes.insert(0, f"it has {len(columns)} columns, but {_rows_wanted(ports)}")
+    if _fits(len(rest), ports):
+        causes.append(f"pass --columns {shlex.quote(_keys(table, rest))}")
+    elif len(columns) > 1:
+        causes.append(f"--columns picks some of {table.listing()}")
+    raise ValueError("; ".join(causes))
+
+
+def _keys(table: Table, columns: Sequence[int]) -> str:
+    first, last = table.columns.index(columns[0]), table.columns.index(columns[-1])
+    if len(columns) == last - first + 1 > 12:
+        return f"{first}-{last}"
+    return ",".join(map(table.key, columns[:64])) + ",..." * bool(columns[64:])
+
+
+def _is_clock(table: Table, column: int, fits: bool) -> bool:
+    """By its heading, by being a date or a time of day, or by rising where no other column does."""
+    cells, name = table.cells(column), table.names[column]
+    if len(table.columns) == 1:
+        return False
+    if re.match(r"\d+[-/.]\d+[-/.]\d+|\d+:\d\d", cells[0]):
+        return True
+    if name:
+        is_plain = not fits and "time" in name.lower()
+        return is_plain or (bool(_CLOCKS.match(name)) and _never_falls(cells))
+    others = (table.cells(k) for k in table.columns[:8] if k != column)
+    is_alone = len(set(cells)) == len(cells) > 3 and not any(map(_never_falls, others))
+    return column == table.columns[0] and is_alone and _never_falls(cells)
+
+
+def _never_falls(cells: Sequence[str]) -> bool:
+    try:
+        values = np.array([cell.replace(",", ".") for cell in cells], float)
+    except ValueError:
+        return False
+    return bool((values[1:] >= values[:-1]).all() and (len(values) < 2 or values[-1] > values[0]))

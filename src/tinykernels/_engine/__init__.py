@@ -1,0 +1,1 @@
+"""Turns the bytes of a model into a running program."""

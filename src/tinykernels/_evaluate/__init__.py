@@ -1,1 +1,0 @@
-"""What a model makes of many files."""

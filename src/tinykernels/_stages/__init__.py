@@ -1,0 +1,1 @@
+"""Holds what else has state and runs: the core kernels, the audio front ends, and chains."""

@@ -1,0 +1,1 @@
+"""Holds a module or folder for each command, and what they share."""

@@ -1,0 +1,1 @@
+"""Reads a model's outputs as answers: classes, scores and detections."""

@@ -1,0 +1,1 @@
+"""Compares a float model with its quantized form."""

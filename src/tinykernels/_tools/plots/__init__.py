@@ -1,0 +1,1 @@
+"""Draws the PNG files of all commands."""

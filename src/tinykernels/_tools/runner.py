@@ -1,0 +1,237 @@
+"""Takes files through a model, each from fresh state, on threads or on a Dask cluster."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import itertools
+import os
+import pickle
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from .._data.arrays.reader import Block, rebatched, rows_per_block
+from .._data.errors import FILE_ERRORS, reason
+from .._data.extras import require
+from .._data.folders import InputFile
+from .._data.notes import Note, listening
+from .._data.setup import Setup
+from .._data.sources import FileProgress, Stream
+from .._engine.runtime.program import Program
+from .._engine.runtime.sharing import thread_count
+from .._engine.runtime.stateful import execute, program_of
+from .._native import Instance
+from .trace import as_tuple
+
+Value = TypeVar("Value")
+Steps = Iterable[tuple[Block, Block]]  # inputs, and the outputs for them
+Advance = Callable[[int], None]  # is told of bytes that are done
+
+_TASK_FILES, _TASK_BYTES = 64, 1 << 20
+_HELD_BYTES = 4 << 20  # of inputs and outputs that wait for the rest of a task
+_QUICK_SECONDS = 1e-3
+_CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
+_TASKS_ON_CLUSTER = 1024
+
+
+@dataclass(slots=True)
+class Outcome(Generic[Value]):
+    """A file has a value or an error."""
+
+    file: InputFile
+    value: Value | None = None
+    error: str | None = None
+    notes: list[Note] = field(default_factory=list)
+
+
+class _Abandoned(Exception):
+    """Nobody waits for the result any more."""
+
+
+class Job(Generic[Value]):
+    """What is done with each file. A subclass says what to make of its steps."""
+
+    needs_streams = False  # whether `judge` must see a stream before it is read
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self._is_stopped, self._reads_quickly = False, True
+        self._turn, self._local = threading.Lock(), threading.local()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_turn": None, "_local": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _turn=threading.Lock(), _local=threading.local())
+
+    def stream(self, file: InputFile) -> Stream:
+        return self.setup.stream(file.location)
+
+    def judge(self, file: InputFile, stream: Stream, steps: Steps) -> Value:
+        raise NotImplementedError
+
+    def outcomes(
+        self,
+        files: Sequence[InputFile],
+        threads: int | None = None,
+        scheduler: str | None = None,
+        advance: Advance = lambda nbytes: None,
+    ) -> Generator[Outcome[Value], None, None]:
+        """In the order of the files. Only a few tasks are under way at any time."""
+        count = thread_count(threads)
+        most = 1 if self.needs_streams else min(len(files) // (4 * count) + 1, _TASK_FILES)
+        tasks = _tasks(files, most)
+        pool = self._on_cluster(scheduler) if scheduler else self._on_threads(count, advance)
+        with pool as submit:
+            futures = ((task, nbytes, submit(task)) for task, nbytes in tasks)
+            pending = deque(
+                itertools.islice(futures, _TASKS_ON_CLUSTER if scheduler else 3 * count)
+            )
+            while pending:
+                task, nbytes, result = pending.popleft()
+                done = result()
+                pending.extend(itertools.islice(futures, 1))
+                if scheduler or len(task) > 1:
+                    advance(nbytes)
+                for file, outcome in zip(task, done, strict=True):
+                    outcome.file = file
+                    yield outcome
+
+    @contextlib.contextmanager
+    def _on_threads(self, count: int, advance: Advance) -> Iterator[Callable[..., Any]]:
+        pool, self._is_stopped = ThreadPoolExecutor(count), False
+        try:
+            yield lambda task: pool.submit(self._do, task, advance).result
+        finally:
+            self._is_stopped = True
+            pool.shutdown(cancel_futures=True)
+
+    @contextlib.contextmanager
+    def _on_cluster(self, address: str) -> Iterator[Callable[..., Any]]:
+        """Each worker is sent the job once. A task holds only paths."""
+        distributed = require("distributed", "dask", "--scheduler")
+        with distributed.Client(address, timeout=_CONNECT_SECONDS) as client:
+            client.wait_for_workers(1, _WORKER_SECONDS)
+            # Unlike data that is scattered, the result of a task can be made again, so the job
+            # outlives the workers that held it.
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                job = client.submit(pickle.loads, pickle.dumps(self), pure=False)
+
+            def submit(task: Sequence[InputFile]) -> Callable[[], Any]:
+                files = [InputFile(os.path.abspath(file.location), file.name) for file in task]
+                return functools.partial(result_of, client.submit(Job._do, job, files, pure=False))
+
+            def result_of(future: Any) -> Any:
+                while not future.done():
+                    try:
+                        distributed.wait(future, _CONNECT_SECONDS)
+                    except TimeoutError:
+                        client.wait_for_workers(1, _WORKER_SECONDS)
+                return future.result()
+
+            yield submit
+
+    def _do(
+        self, files: Sequence[InputFile], advance: Advance | None = None
+    ) -> list[Outcome[Value]]:
+        outcomes: list[Outcome[Value]] = [Outcome(file) for file in files]
+        streams = [self.stream(file) for file in files]
+        done = self._together(outcomes, streams) if files[1:] else 0
+        for outcome, stream in zip(outcomes[done:], streams[done:], strict=True):
+            outcome.error, outcome.notes = None, []
+            if advance and len(files) == 1:
+                stream.report = FileProgress(advance)
+            self._settle(outcome, stream, self._steps(stream))
+            stream.report(outcome.file.nbytes)
+        return outcomes
+
+    def _settle(self, outcome: Outcome[Value], stream: Stream, steps: Steps) -> None:
+        try:
+            with listening(outcome.notes.append):
+                outcome.value = self.judge(outcome.file, stream, steps)
+        except FILE_ERRORS as error:
+            outcome.error = reason(error)
+
+    def _steps(self, blocks: Iterable[Block]) -> Steps:
+        """Runs one stream as it is read."""
+        program = program_of(self.setup.model)
+        instance = self.fresh(program)
+        for block in rebatched(blocks, rows_per_block(program.outputs)):
+            yield block, self.run(program, instance, block)
+
+    def fresh(self, program: Program) -> Instance:
+        """This thread's own, reset."""
+        instances: dict[Program, Instance] = vars(self._local).setdefault("instances", {})
+        if program not in instances:
+            instances[program] = program.instantiate()
+        instances[program].reset()
+        return instances[program]
+
+    def run(self, program: Program, instance: Instance, block: Block) -> Block:
+        self._check()
+        return as_tuple(execute(program, instance, block, None, True))
+
+    def _check(self) -> None:
+        if self._is_stopped:
+            raise _Abandoned
+
+    def _together(self, outcomes: list[Outcome[Value]], streams: list[Stream]) -> int:
+        """Runs the short files at the start in one call that needs no GIL, and counts them.
+
+        The rest of the work on a small file is mostly Python, at which two threads only hinder each
+        other. So they take turns at that, while the others run the model.
+        """
+        turn = self._turn if self._reads_quickly else contextlib.nullcontext()
+        with turn:
+            start = time.thread_time()
+            clips = self._read_short(outcomes, streams)
+            self._reads_quickly = time.thread_time() - start < _QUICK_SECONDS * len(streams)
+        good = {position: clip for position, clip in enumerate(clips) if clip}
+        try:
+            instance = self.fresh(program_of(self.setup.model))
+            results = instance.run_clips(list(good.values()), self._check)
+        except ValueError:  # one by one, they will show which it was
+            return 0
+        if results is NotImplemented:
+            return 0
+        with turn:
+            for (k, clip), result in zip(good.items(), results, strict=True):
+                self._settle(outcomes[k], streams[k], [(clip, as_tuple(result))])
+        return len(clips)
+
+    def _read_short(self, outcomes: list[Outcome[Value]], streams: list[Stream]) -> list[Block]:
+        """Up to the first file that is too long to hold. A bad file's block is empty."""
+        graph, room = self.setup.graph, _HELD_BYTES
+        step_bytes = sum(port.nbytes for port in (*graph.inputs, *graph.outputs))
+        clips: list[Block] = []
+        for outcome, stream in zip(outcomes, streams, strict=True):
+            try:
+                with listening(outcome.notes.append):
+                    block, *more = itertools.islice(stream, 2)
+            except FILE_ERRORS as error:
+                outcome.error = reason(error)
+                clips.append(())
+                continue
+            if more or (room := room - len(block[0]) * step_bytes) < 0:
+                break
+            clips.append(block)
+        return clips
+
+
+def _tasks(files: Sequence[InputFile], most: int) -> Iterator[tuple[Sequence[InputFile], int]]:
+    """Runs of small files, and each large one alone, with their bytes."""
+    start, total = 0, 0
+    for end, nbytes in enumerate([file.nbytes for file in files]):
+        if end > start and (end - start == most or total + nbytes > _TASK_BYTES):
+            yield files[start:end], total
+            start, total = end, 0
+        total += nbytes
+    if files:
+        yield files[start:], total
