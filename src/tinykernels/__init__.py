@@ -3,30 +3,44 @@
 import importlib as _importlib
 import typing as _typing
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "MFCC",
     "SVDF",
+    "Comparison",
     "Delay",
+    "Evaluation",
+    "Export",
+    "FileResult",
     "Frontend",
+    "Inspection",
     "Model",
     "ModelError",
+    "Run",
     "Stacker",
     "UnsupportedOpError",
+    "Verdict",
+    "Verification",
+    "WakeWordEvaluation",
     "available_isas",
     "average_pool",
     "chain",
     "check",
+    "compare",
     "evaluate",
     "evaluate_wake_word",
+    "export",
     "get_include",
+    "inspect",
     "isa",
     "l2_pool",
     "max_pool",
     "quantize_features",
     "roll",
+    "run",
     "signal",
+    "verify",
 ]
 
 if _typing.TYPE_CHECKING:
@@ -44,32 +58,38 @@ if _typing.TYPE_CHECKING:
     from ._stages.kernels.roll import roll
     from ._stages.kernels.stacker import Stacker
     from ._stages.kernels.svdf import SVDF
-    from ._tools.check import check
-    from ._tools.evaluate.functions import evaluate, evaluate_wake_word
+    from ._tools.check import Verdict, check
+    from ._tools.compare import Comparison, compare
+    from ._tools.evaluate import Evaluation, WakeWordEvaluation, evaluate, evaluate_wake_word
+    from ._tools.export import Export, export
+    from ._tools.inspect import Inspection, inspect
+    from ._tools.run import FileResult, Run, run
+    from ._tools.verify import Verification, verify
 else:
     # Each name is imported on first use, so that a program pays only for what it needs.
-    _HOMES = {
-        "Frontend": "_stages.audio.frontend",
-        "MFCC": "_stages.audio.mfcc",
-        "quantize_features": "_stages.audio.quantize",
-        "chain": "_stages.chain",
-        "check": "_tools.check",
-        "ModelError": "_engine.errors",
-        "UnsupportedOpError": "_engine.errors",
-        "evaluate": "_tools.evaluate.functions",
-        "evaluate_wake_word": "_tools.evaluate.functions",
-        "get_include": "_native.include",
-        "Delay": "_stages.kernels.delay",
-        "average_pool": "_stages.kernels.pooling",
-        "l2_pool": "_stages.kernels.pooling",
-        "max_pool": "_stages.kernels.pooling",
-        "roll": "_stages.kernels.roll",
-        "Stacker": "_stages.kernels.stacker",
-        "SVDF": "_stages.kernels.svdf",
-        "Model": "_model",
-        "available_isas": "_engine.settings",
-        "isa": "_engine.settings",
+    _NAMES = {
+        "_engine.errors": "ModelError UnsupportedOpError",
+        "_engine.settings": "available_isas isa",
+        "_model": "Model",
+        "_native.include": "get_include",
+        "_stages.audio.frontend": "Frontend",
+        "_stages.audio.mfcc": "MFCC",
+        "_stages.audio.quantize": "quantize_features",
+        "_stages.chain": "chain",
+        "_stages.kernels.delay": "Delay",
+        "_stages.kernels.pooling": "average_pool l2_pool max_pool",
+        "_stages.kernels.roll": "roll",
+        "_stages.kernels.stacker": "Stacker",
+        "_stages.kernels.svdf": "SVDF",
+        "_tools.check": "Verdict check",
+        "_tools.compare": "Comparison compare",
+        "_tools.evaluate": "Evaluation WakeWordEvaluation evaluate evaluate_wake_word",
+        "_tools.export": "Export export",
+        "_tools.inspect": "Inspection inspect",
+        "_tools.run": "FileResult Run run",
+        "_tools.verify": "Verification verify",
     }
+    _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
     def _imported(module: str) -> _typing.Any:
         from ._native.float_mode import default_float_mode

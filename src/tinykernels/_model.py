@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._engine.graph import Array
+from ._engine.graph import Array, Network
 from ._engine.graph.signatures import entered_at, main_signature
 from ._engine.runtime import saved_state
 from ._engine.runtime.arguments import as_integer, checked_inputs, execute_checked
@@ -18,7 +18,7 @@ from ._engine.runtime.program import Program
 from ._engine.runtime.sharing import sharing_of, thread_count
 from ._engine.runtime.stateful import Stateful, program_of
 from ._engine.runtime.tensor_info import Ports, TensorInfo, info_of, ports_of
-from ._engine.targets import TARGET_NAMES, Target, TargetName
+from ._engine.targets import Target, TargetName
 from ._native.float_mode import default_float_mode
 
 
@@ -59,13 +59,11 @@ class Model(Stateful):
     ) -> None:
         from ._engine import compiler, tflite  # slow to import, so they wait for the first model
 
-        if not (isinstance(target, str) and target in TARGET_NAMES):
-            raise ValueError(f"target must be one of {TARGET_NAMES}, found {target!r}")
+        self._target = Target.named(target, bool(legacy_multipliers))
         count = thread_count(threads)
         self._threads = None if threads is None else count
         self._content = read_file_or_bytes(path_or_bytes)
         self._keep_tensors = bool(keep_tensors)
-        self._target = Target(bool(legacy_multipliers), target)
         self._digest = b""
         network = tflite.read(self._content)
         self._signatures = tuple(each.key for each in network.signatures)
@@ -174,26 +172,29 @@ class Model(Stateful):
         return f"<tinykernels.Model ({inputs}) -> ({outputs})>"
 
     def _arguments(self) -> dict[str, Any]:
-        arguments: dict[str, Any] = {
+        return {
             "path_or_bytes": self._content,
             "keep_tensors": self._keep_tensors,
             "legacy_multipliers": self._target.float32_multipliers,
+            "signature": self._entry,
+            "target": self._target.name,
+            "input_shapes": self._input_shapes,
+            "threads": self._threads,
         }
-        # Only if given, so that releases without them can open the other pickles.
-        if self._entry is not None:
-            arguments["signature"] = self._entry
-        if self._target.is_litert:
-            arguments["target"] = self._target.name
-        if self._input_shapes is not None:
-            arguments["input_shapes"] = self._input_shapes
-        if self._threads != 1:
-            arguments["threads"] = self._threads
-        return arguments
 
     def _fingerprint(self) -> bytes:
         entry = () if self._entry is None else (self._entry,)
         self._digest = self._digest or saved_state.fingerprint("Model", self._content, *entry)
         return self._digest
+
+
+def network_of(model: Model) -> Network:
+    """Returns the network that a model runs, with the shapes that it has there."""
+    return program_of(model).network
+
+
+def multiply_adds_of(model: Model) -> int:
+    return sum(step.macs for step in program_of(model).plan.steps)
 
 
 def content_of(model: Model) -> bytes:

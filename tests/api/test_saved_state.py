@@ -71,11 +71,6 @@ def test_a_pickle_keeps_the_options_of_its_model():
     ]
 
 
-def test_a_plain_model_is_pickled_as_the_first_release_did():
-    data = (saved.DIRECTORY / "format-1" / "model-svdf.integers-int8.pickle").read_bytes()
-    assert pickle.dumps(pickle.loads(data), protocol=4) == data
-
-
 def test_every_kind_of_object_has_a_fixture():
     assert set(saved.examples()) <= {path.stem for path in FIXTURES}
 

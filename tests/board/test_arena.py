@@ -25,7 +25,7 @@ def test_the_figures_are_those_of_real_builds(kind):
     for row in measured.rows(kind):
         for board, (least, _) in row.boards.items():
             if least is not None:
-                ours = plan_arena(row.network, BOARDS[board]).least_bytes
+                ours = plan_arena(row.prepared, BOARDS[board]).least_bytes
                 exact, count = exact + (ours == least), count + 1
                 if not least <= ours <= least + (0 if kind == "corpus" else slack(least)):
                     wrong.append((row.name, board, least, ours))
@@ -45,7 +45,7 @@ def wheel_loads(content, arena_bytes):
 def test_the_wheel_loads_at_the_figure(kind):
     """For the corpus also below it, where the wheel may crash and have to be started again."""
     for row in measured.rows(kind):
-        ours = plan_arena(row.network, BOARDS["wheel"]).least_bytes
+        ours = plan_arena(row.prepared, BOARDS["wheel"]).least_bytes
         assert wheel_loads(row.content, ours), row.name
         if kind == "corpus":
             assert not wheel_loads(row.content, ours - 16), row.name

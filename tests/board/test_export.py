@@ -157,7 +157,7 @@ def test_nothing_is_written_for_a_model_that_tflm_refuses(tmp_path):
 def test_a_model_that_fails_on_noise_asks_for_an_input(tmp_path):
     model = node("RSQRT", tensor(500, i8, 0.1, 127), tensor(500, i8, 0.1))
     path = save_model(tmp_path / "m.tflite", model)
-    assert "needs an INPUT" in command("export", path, "-o", tmp_path / "m.cc", status=2).output
+    assert "needs an input" in command("export", path, "-o", tmp_path / "m.cc", status=2).output
 
 
 @pytest.mark.parametrize(

@@ -101,4 +101,4 @@ def test_the_assertion(model):
     with pytest.raises(ValueError, match="board must be one of"):
         testing.check(model, board="z80")
     with pytest.raises(TypeError, match="arena must be an integer"):
-        testing.check(model, arena="10k")
+        testing.check(model, arena=1.5)

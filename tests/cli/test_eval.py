@@ -9,7 +9,7 @@ import pytest
 import tinykernels as tk
 from support.builders import constant, f32, i8, i32, node, tensor, type_code
 from support.command import command, command_json, echo_model, save_model
-from tinykernels._tools.evaluate.accuracy import wilson_interval
+from tinykernels._tools.evaluate.evaluation import wilson_interval
 
 # The model's scores are its input.
 FILES = {
@@ -93,7 +93,7 @@ def test_numbers_that_keras_sorts_otherwise(tmp_path, first):
     model = numbered_folders(tmp_path, sorted(plain), 12)
     with pytest.raises(ValueError, match="Keras") as asked:
         tk.evaluate(model, tmp_path)
-    orders = re.findall(r"--labels ([\d,]+\d)", str(asked.value))
+    orders = re.findall(r"labels='([\d,]+)'", str(asked.value))
     assert orders == [",".join(sorted(plain)), ",".join(plain)]
     assert tk.evaluate(model, tmp_path, labels=orders[0]).correct == 12
 

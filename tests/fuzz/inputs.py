@@ -11,6 +11,7 @@ import numpy as np
 import tinykernels as tk
 from support import constant, f32, i8, like, node, tensor, to_bytes
 from tinykernels._data.errors import FILE_ERRORS
+from tinykernels._data.folders import InputFile
 from tinykernels._data.labels.dataset import from_table
 from tinykernels._data.notes import listening
 from tinykernels._data.setup import Setup
@@ -60,7 +61,8 @@ def _outcome(name, content, read):
 
 def _steps(name, content, model, **options):
     def read(path):
-        return np.concatenate([model.run(*b) for b in Setup.load(model, **options).stream(path)])
+        stream = Setup.load(model, options).stream(InputFile(str(path), path.name))
+        return np.concatenate([model.run(*block) for block in stream])
 
     return _outcome(name, content, read)
 

@@ -1,6 +1,7 @@
 """The public names, which are a promise, and the rules that keep the packages apart."""
 
 import ast
+import dataclasses
 import graphlib
 import importlib
 import inspect
@@ -8,6 +9,8 @@ import pkgutil
 import re
 import subprocess
 import sys
+import textwrap
+from collections import Counter
 from pathlib import Path
 
 import tinykernels as tk
@@ -64,7 +67,7 @@ def public_surface():
 
 
 def test_the_public_surface_is_the_promised_one():
-    """Add to public_api.txt with care, and never take from it."""
+    """CONTRIBUTING.md says when a line of public_api.txt may go."""
     assert list(public_surface()) == PROMISED.read_text().splitlines()
 
 
@@ -114,17 +117,43 @@ def test_ops_stay_behind_their_interface():
     assert not [use for use in inside if use.startswith("_engine.ops.")]
 
 
-def test_only_the_runtime_reads_the_program_of_another_object():
-    assert not [
-        use for use in uses_of("_program", "_network") if not use.startswith("_engine.runtime.")
-    ]
+def test_the_tools_see_a_network_and_not_the_program_behind_it():
+    """Only those that run programs of their own may ask for one."""
+    assert not [use for use in uses_of("_program") if not use.startswith("_engine.runtime.")]
+    askers = {
+        module_name(path)
+        for path, tree in SOURCES.items()
+        if any(isinstance(part, ast.alias) and part.name == "program_of" for part in ast.walk(tree))
+    }
+    above = {name for name in askers if name.startswith(("_board", "_data", "_tools", "_cli"))}
+    assert above == {"_tools.runner", "_tools.compare.layers"}
 
 
-def test_the_compiler_knows_targets_and_not_their_switches():
-    engine = "_engine"
+def test_ops_ask_the_target_to_round_and_never_read_its_switch():
+    assert {use.partition(":")[0] for use in uses_of("float32_multipliers")} == {"_model"}
+
+
+def test_the_command_line_only_calls_the_tools():
+    """It may name the choices of an option, but it reads and computes nothing."""
     for path in SOURCES:
-        if module_name(path).startswith(engine):
-            assert "legacy" not in path.read_text("utf-8"), path
+        if module_name(path).startswith("_cli."):
+            imported = {module_name(target) for target in imports_of(path)}
+            assert not imported & {"_model", "_data.setup", "_data.outputs", "_tools.runner"}, path
+
+
+def test_the_top_of_the_package_stays_small():
+    assert len([entry for entry in PACKAGE.iterdir() if entry.name != "__pycache__"]) <= 16
+
+
+def test_no_two_classes_share_a_name():
+    """Only `compat` may, since it must use the names of the runtimes that it stands in for."""
+    names = [
+        part.name.lstrip("_")
+        for path, tree in SOURCES.items()
+        for part in ast.walk(tree)
+        if isinstance(part, ast.ClassDef) and not re.match(r"compat\.[^_]", module_name(path))
+    ]
+    assert [name for name, count in Counter(names).items() if count > 1] == []
 
 
 def test_examples_use_nothing_private():
@@ -143,21 +172,28 @@ def test_examples_use_nothing_private():
 def test_pickles_name_public_modules():
     for module in tk, tk.signal:
         for name in module.__all__:
-            if inspect.isclass(member := getattr(module, name)):
+            if inspect.isclass(member := getattr(module, name)) and not dataclasses.is_dataclass(
+                member
+            ):
                 assert member.__module__ in ("tinykernels", "tinykernels.signal"), name
     info = tk.Model(to_bytes(node("NEG", tensor(1, f32), tensor(1, f32)))).inputs[0]
     assert type(info).__module__ == "tinykernels._model"
 
 
-def test_importing_loads_only_numpy():
-    script = (
-        "import sys, numpy; before = set(sys.modules); import tinykernels;"
-        "print(*{name.partition('.')[0] for name in set(sys.modules) - before})"
+def test_a_model_loads_only_numpy(tmp_path):
+    """The libraries for files, tables and plots wait for the tools that use them."""
+    (path := tmp_path / "m.tflite").write_bytes(
+        to_bytes(node("NEG", tensor(1, f32), tensor(1, f32)))
     )
-    command = [
-        sys.executable,
-        "-c",
-        f"import sys; sys.path.insert(0, {str(PACKAGE.parent)!r}); {script}",
-    ]
-    loaded = set(subprocess.check_output(command, text=True).split()) - sys.stdlib_module_names
+    script = f"""
+        import sys, numpy
+        before = set(sys.modules)
+        sys.path.insert(0, {str(PACKAGE.parent)!r})
+        import tinykernels as tk
+        tk.Model({str(path)!r})(numpy.ones(1, "f"))
+        tk.Frontend()(numpy.ones(480, "h"))
+        print(*{{name.partition(".")[0] for name in set(sys.modules) - before}})
+    """
+    printed = subprocess.check_output([sys.executable, "-c", textwrap.dedent(script)], text=True)
+    loaded = set(printed.split()) - sys.stdlib_module_names
     assert {name for name in loaded if "cython" not in name} <= {"tinykernels", "numpy"}

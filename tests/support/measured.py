@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from tinykernels._board.survey import survey
 from tinykernels._engine.tflite import read
 
 from . import registry
@@ -25,6 +26,7 @@ class Row(NamedTuple):
     name: str
     content: bytes
     network: object
+    prepared: object  # as TFLM's kernels reshape it
     boards: dict
 
 
@@ -71,7 +73,7 @@ def rows(kind):
             (digest, *cells), network = _lines()[kind, name], read(content)
             boards = {b: _measured(c) for b, c in zip(BOARDS, cells, strict=True) if c != "?"}
             if digest == outline(network):
-                found.append(Row(name, content, network, boards))
+                found.append(Row(name, content, network, survey(network).prepared, boards))
     recorded = sum(each == kind for each, _ in _lines())
     assert not made or len(found) >= 0.9 * recorded, "too many models have changed"
     return found

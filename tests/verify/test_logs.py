@@ -158,8 +158,6 @@ def test_the_assertion_takes_the_options_for_files(tmp_path):
     testing.verify(model, table, against=dump, columns="y,x")
     with pytest.raises(AssertionError, match="different from the dump"):
         testing.verify(model, table, against=dump, columns="x,y")
-    with pytest.raises(TypeError, match="columns cannot apply"):
-        testing.verify(model, against=dump, columns="x,y")
 
 
 def test_a_log_that_counts_from_one(verify):

@@ -232,7 +232,7 @@ def test_the_one_call_with_a_dump(model, answers, tmp_path):
 
 @live
 def test_the_one_call_with_tflm():
-    with pytest.warns(UserWarning, match="clip 1: the outputs hardly vary"):
+    with pytest.warns(UserWarning, match="array 1: the outputs hardly vary"):
         testing.verify(to_bytes(dense_layers()), STEPS, STEPS * 0)
 
 

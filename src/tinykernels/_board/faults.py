@@ -16,6 +16,7 @@ import numpy as np
 from .._engine.graph import FLOAT32, INT8, INT16, INT32, Array, Node, Shape, Tensor
 from .._engine.lowering.remedies import FEWER_AXES, leave_in_float
 from .._engine.numerics.quantization import Activation
+from .op_facts import EXACT, PLACES, RANK, facts_of
 
 
 class Effect(enum.Enum):
@@ -43,63 +44,15 @@ class Lowered(NamedTuple):
     shapes: list[Shape]  # those of the outputs as the inputs give them
 
 
-_CONSTANT_INPUTS = {
-    "BROADCAST_TO": (1,),
-    "EXPAND_DIMS": (1,),
-    "FILL": (0,),
-    "PAD": (1,),
-    "PADV2": (1,),
-    "RESIZE_BILINEAR": (1,),
-    "RESIZE_NEAREST_NEIGHBOR": (1,),
-    "SPLIT": (0,),
-    "SPLIT_V": (2,),
-    "STRIDED_SLICE": (1, 2, 3),
-    "TRANSPOSE": (1,),
-}
 _INTEGER_ONLY = ("SignalDelay", "SignalFramer", "SignalStacker", "SignalWindow")
 _MAX_JOINED = 10
 _SAFE_SOFTMAX_DEPTH = 511
 _TOLERATED_STEPS = 2  # of an output; rounding explains as much
-
-# Prepare compares their declared output shape with the right one, axis by axis.
-EXACT_SHAPES = frozenset(
-    [
-        "BROADCAST_TO",
-        "CEIL",
-        "CUMSUM",
-        "EXP",
-        "EXPAND_DIMS",
-        "FILL",
-        "LOG_SOFTMAX",
-        "PAD",
-        "PADV2",
-        "ROUND",
-        "STRIDED_SLICE",
-        "SVDF",
-    ]
-)
-# Eval finds each value's place by the declared output shape.
-_PLACED_BY_OUTPUT = frozenset(
-    [
-        "AVERAGE_POOL_2D",
-        "BATCH_TO_SPACE_ND",
-        "CONCATENATION",
-        "CONV_2D",
-        "DEPTHWISE_CONV_2D",
-        "MAX_POOL_2D",
-        "MIRROR_PAD",
-        "RESIZE_BILINEAR",
-        "RESIZE_NEAREST_NEIGHBOR",
-        "SOFTMAX",
-        "SPACE_TO_BATCH_ND",
-        "TRANSPOSE",
-    ]
-)
 _FIXED_OUTPUTS = {"LOGISTIC": (256, -128), "TANH": (128, 0), "L2_NORMALIZATION": (128, 0)}
 
 
 def _computed_operands(node: Node) -> Iterator[Fault]:
-    for index in _CONSTANT_INPUTS.get(node.op, ()):
+    for index in facts_of(node).constants:
         tensor = node.input_at(index)
         if tensor is not None and tensor.data is None and not tensor.storage:
             reason = f"{tensor} is computed, and must be a constant in the file"
@@ -161,15 +114,14 @@ def _long_joins(node: Node) -> Iterator[Fault]:
 
 def _declared_shapes(lowered: Lowered) -> Iterator[Fault]:
     """Our op functions overlook axes of length 1."""
-    node = lowered.node
+    node, habits = lowered.node, facts_of(lowered.node).habits
     for tensor, shape in zip(node.outputs, lowered.shapes, strict=True):
         reason = f"its inputs and options give shape {list(shape)}, but the output is {tensor}"
-        has_exact_rank = node.op == "BATCH_MATMUL" or node.op.startswith("Signal")
-        if (has_exact_rank and tensor.rank != len(shape)) or (
-            node.op in EXACT_SHAPES and tensor.shape != shape
+        if (RANK in habits and tensor.rank != len(shape)) or (
+            EXACT in habits and tensor.shape != shape
         ):
             yield Fault(Effect.REFUSES, reason, is_about_shapes=True)
-        elif node.op in _PLACED_BY_OUTPUT and tensor.shape != shape and tensor.size > 1:
+        elif PLACES in habits and tensor.shape != shape and tensor.size > 1:
             yield Fault(Effect.MISCOMPUTES, reason, is_about_shapes=True)
 
 

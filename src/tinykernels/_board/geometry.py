@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from .._engine.errors import Refusal
 from .._engine.graph import OPAQUE, Node, Tensor
+from .._engine.ops.nn._window import SAME, slide
 
-_SAME = 0
 _ABSENT = Tensor((0,), OPAQUE)
 
 
@@ -27,11 +28,7 @@ def scale_count(tensor: Tensor) -> int:
     return 0 if tensor.quantization is None else len(tensor.quantization.scales)
 
 
-def window_count(size: int, extent: int, stride: int, padding: int) -> int:
-    return max((size - (1 if padding == _SAME else extent)) // stride + 1, 0)
-
-
-class Axis(NamedTuple):
+class KernelAxis(NamedTuple):
     size: int  # of the input
     outputs: int
     taps: int
@@ -48,8 +45,8 @@ class Axis(NamedTuple):
 class Convolution(NamedTuple):
     """The window of a convolution or a pool."""
 
-    rows: Axis
-    columns: Axis
+    rows: KernelAxis
+    columns: KernelAxis
     batches: int
     depth: int  # of the input
     filter_depth: int
@@ -60,15 +57,17 @@ class Convolution(NamedTuple):
         is_transposed = node.op == "TRANSPOSE_CONV"
         image, weights = operand(node, 2 if is_transposed else 0), operand(node, 1)
 
-        def along(axis: int, letter: str) -> Axis:
+        def along(axis: int, letter: str) -> KernelAxis:
             size, outputs, taps = (dimension(t, axis) for t in (image, result(node), weights))
             taps = node.options.get("filter_height" if axis == 1 else "filter_width", taps)
             stride = max(node.options.get(f"stride_{letter}", 1), 1)
             dilation = node.options.get(f"dilation_{letter}_factor", 1)
-            extent, covered = (taps - 1) * dilation + 1, outputs if is_transposed else size
-            windows = window_count(covered, extent, stride, node.options.get("padding", _SAME))
-            pad = max((windows - 1) * stride + extent - covered, 0) // 2
-            return Axis(size, outputs, taps, stride, dilation, pad)
+            covered, padding = outputs if is_transposed else size, node.options.get("padding", SAME)
+            try:
+                pad = slide(covered, taps, stride, padding, dilation).before
+            except Refusal:  # the survey reports it
+                pad = 0
+            return KernelAxis(size, outputs, taps, stride, dilation, pad)
 
         depths = (dimension(tensor, 3) for tensor in (image, weights, result(node)))
         return cls(along(1, "h"), along(2, "w"), dimension(image, 0), *depths)

@@ -16,14 +16,8 @@ from .._engine.graph import FLOAT32, INT8, Node, Tensor
 from .arena.cmsis_nn import is_pointwise, runs_as_convolution
 from .boards import Board
 from .geometry import Convolution, dimension, operand, result
+from .op_facts import IN_ORDER, facts_of
 
-# These write each value after reading the one at the same place, from the first to the last.
-_VALUE_BY_VALUE = frozenset(
-    """
-    ABS ADD CEIL COS DEQUANTIZE DIV ELU EXP FLOOR HARD_SWISH LEAKY_RELU LOG LOGISTIC MAXIMUM MINIMUM
-    MUL NEG QUANTIZE RELU RELU6 ROUND RSQRT SIN SOFTMAX SQRT SQUARE SQUARED_DIFFERENCE SUB TANH
-    """.split()  # noqa: SIM905
-)
 _POOLS = ("AVERAGE_POOL_2D", "MAX_POOL_2D")
 _RESHAPES = ("EXPAND_DIMS", "RESHAPE", "SQUEEZE")
 # Every library has integer kernels of its own for these.
@@ -38,7 +32,7 @@ _IN_LIBRARIES = (
 )
 
 
-class View(NamedTuple):
+class Copy(NamedTuple):
     """A node copies all of `part` from or to these bytes of `whole`."""
 
     part: Tensor
@@ -46,28 +40,28 @@ class View(NamedTuple):
     start: int
 
 
-def views(node: Node) -> Iterator[View]:
+def views(node: Node) -> Iterator[Copy]:
     """Yields the copies that change nothing if the part already lies at its place in the whole."""
     source, output = operand(node, 0), result(node)
     if node.is_custom:
         return
     if node.op in _RESHAPES:
-        yield from (View(source, output, 0), View(output, source, 0))
+        yield from (Copy(source, output, 0), Copy(output, source, 0))
     elif node.op == "CONCATENATION":
         yield from _pieces([tensor for tensor in node.inputs if tensor], output)
     elif node.op in ("SPLIT", "SPLIT_V"):
         yield from _pieces(node.outputs, operand(node, 1 if node.op == "SPLIT" else 0))
     elif node.op in ("SLICE", "STRIDED_SLICE") and (start := _slice_start(node)) is not None:
-        yield View(output, source, start)
+        yield Copy(output, source, start)
 
 
-def _pieces(parts: list[Tensor], whole: Tensor) -> Iterator[View]:
+def _pieces(parts: list[Tensor], whole: Tensor) -> Iterator[Copy]:
     """Parts follow each other in memory if they are cut along the first axis that is not 1."""
     axis = next((k for k, length in enumerate(whole.shape) if length != 1), 0)
     if all(part.shape[axis + 1 :] == whole.shape[axis + 1 :] for part in parts):
         start = 0
         for part in parts:
-            yield View(part, whole, start)
+            yield Copy(part, whole, start)
             start += part.nbytes
 
 
@@ -100,7 +94,7 @@ def least_lead(node: Node, source: Tensor, board: Board) -> int | None:
         return None
     if in_library and (board.vectors in ("MVE", "S3") or output.dtype != INT8):
         return None
-    if node.op in _VALUE_BY_VALUE:
+    if IN_ORDER in facts_of(node).habits:
         # A compiler may reorder the reads and writes of two types, unless one is a byte.
         may_alias = source.dtype == output.dtype or 1 in (source.itemsize, output.itemsize)
         is_whole = source.size == output.size

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from .._engine.errors import ModelError
 from .._engine.graph import Network, Node, Tensor
 from .._engine.limits import MAX_PLACEMENT_PROBES
-from .arena import Arena, Buffer
+from .arena import Arena, ArenaBuffer
 from .arena.head import OFFLINE_PLAN, offline_plan, tensor_bytes
 from .arena.structs import ALIGNMENT
 from .boards import BOARDS, Board
@@ -34,22 +34,22 @@ def faults_of_plan(network: Network, arena: Arena, board: Board) -> list[Problem
     """Returns the first few places where following the plan gives wrong values."""
     if not arena.has_offline_plan:
         return []
-    plan = _Plan(network, arena, board)
+    plan = _FollowedPlan(network, arena, board)
     return list(
         itertools.islice(itertools.chain(plan.misaligned(), plan.clashes()), _MOST_PROBLEMS)
     )
 
 
-def _end(buffer: Buffer) -> int:
+def _end(buffer: ArenaBuffer) -> int:
     """A tensor does not use the bytes that round its size up."""
     return buffer.offset + (tensor_bytes(buffer.tensor) if buffer.tensor else buffer.size)
 
 
-def _name(buffer: Buffer) -> str:
+def _name(buffer: ArenaBuffer) -> str:
     return str(buffer.tensor) if buffer.tensor else "a scratch buffer"
 
 
-class _Plan:
+class _FollowedPlan:
     def __init__(self, network: Network, arena: Arena, board: Board) -> None:
         self._network, self._moments, self._board = network, arena.moments, board
         self._probes_left = MAX_PLACEMENT_PROBES
@@ -82,7 +82,7 @@ class _Plan:
                     yield self._problem(buffer.first, cause)
 
     def clashes(self) -> Iterator[Problem]:
-        alive: list[Buffer] = []
+        alive: list[ArenaBuffer] = []
         for new in sorted(self._buffers, key=lambda buffer: buffer.first):
             self._spend(len(alive))
             alive = [old for old in alive if old.last >= new.first]
@@ -93,7 +93,7 @@ class _Plan:
                     break
             alive.append(new)
 
-    def _is_safe(self, old: Buffer, new: Buffer, board: Board | None = None) -> bool:
+    def _is_safe(self, old: ArenaBuffer, new: ArenaBuffer, board: Board | None = None) -> bool:
         if old.tensor is None or new.tensor is None:
             return False
         if not self._holders(old.tensor).isdisjoint(self._holders(new.tensor)):
@@ -106,7 +106,7 @@ class _Plan:
         lead = least_lead(node, old.tensor, board or self._board)
         return lead is not None and old.offset - new.offset >= lead
 
-    def _is_result(self, buffer: Buffer) -> bool:
+    def _is_result(self, buffer: ArenaBuffer) -> bool:
         """A graph's outputs are read after its last node, though their lives end with it."""
         return buffer.tensor in self._network.graphs[self._moments[buffer.last].subgraph].outputs
 
@@ -131,7 +131,7 @@ class _Plan:
         subgraph, index, _ = self._moments[moment]
         return None if index is None else self._network.graphs[subgraph].nodes[index]
 
-    def _clash(self, old: Buffer, new: Buffer) -> Problem:
+    def _clash(self, old: ArenaBuffer, new: ArenaBuffer) -> Problem:
         cause = f"lets {_name(new)} overlap {_name(old)}, which is still needed"
         if self._is_safe(old, new, BOARDS["generic"]):
             library = self._board.library

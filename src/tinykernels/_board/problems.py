@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 Severity = Literal["error", "warning"]
 
@@ -21,6 +21,15 @@ class Problem:
     op: str | None
     message: str
     remedy: str | None
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        subgraph = f"subgraph {self.subgraph}" if self.subgraph else ""
+        if self.node is None:
+            return f"{subgraph}: {self.message}" if subgraph else self.message
+        return f"node {self.node}{subgraph and f' of {subgraph}'} ({self.op}): {self.message}"
 
 
 def with_short_names(message: str) -> str:

@@ -41,6 +41,7 @@ class Survey(NamedTuple):
     loads: bool  # whether AllocateTensors succeeds in an arena that is large enough
     # The problems on which TFLM computes nonsense, and for each whether we give the same bits.
     nonsense: dict[Problem, bool]
+    prepared: Network  # with the output shapes that TFLM's kernels put in place of the file's
 
 
 def survey(network: Network) -> Survey:
@@ -61,7 +62,9 @@ def survey(network: Network) -> Survey:
                         nonsense[problems[-1]] = fault.is_kept
     except Refusal as refusal:
         raise refusal.for_model() from None
-    return Survey(problems, loads, nonsense)
+    return Survey(
+        problems, loads, nonsense, network.with_shapes(job.overruled) if job.overruled else network
+    )
 
 
 def _job(network: Network) -> Job:
@@ -142,8 +145,8 @@ class _Inspector(Scope):
 
     def _node_faults(self, index: int, node: Node) -> list[Fault]:
         if node.op == "ethos-u" or not resolver_method(node.op, node.is_custom):
-            reason = f"it has no kernel for {'the custom op ' * node.is_custom}{node.op}"
-            reason += ", on a board without that NPU" * (node.op == "ethos-u")
+            reason = f"it has no kernel for {'the custom op ' if node.is_custom else ''}{node.op}"
+            reason += ", on a board without that NPU" if node.op == "ethos-u" else ""
             return [Fault(Effect.REFUSES, reason, self._remedies.for_missing_op(node))]
         tensors = [tensor for tensor in (*node.inputs, *node.outputs) if tensor]
         faults = [fault for rule in BEFORE for fault in rule(node)]

@@ -17,7 +17,9 @@ from .. import __version__
 from .._data.errors import reason
 from .._data.extras import MissingExtra
 from .._data.notes import listening
-from .console import complain, show_note
+from .._data.spelling import spelling
+from .._tools.progress import watched_by
+from .console import progress_bar, terminal
 from .signals import Stopped, stopping_on_signals
 
 _FAILED, _SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 2, 128, 130, 141
@@ -55,14 +57,19 @@ class _Group(click.Group):
                 stream.reconfigure(errors="backslashreplace")
         warnings.filterwarnings("ignore", module="PIL")  # what matters becomes an error of ours
         try:
-            with stopping_on_signals(), listening(show_note):
+            with (
+                stopping_on_signals(),
+                listening(lambda note: terminal(aside=True).notes([note])),
+                spelling(as_flags=True),
+                watched_by(progress_bar),
+            ):
                 status = super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise
         except Stopped as stop:
             status = _SIGNALLED + stop.signal
             with contextlib.suppress(OSError):  # after SIGHUP, the terminal may be gone
-                complain(f"stopped by {stop.signal.name}; no unfinished file was kept")
+                terminal().complain(f"stopped by {stop.signal.name}; no unfinished file was kept")
         except KeyboardInterrupt:
             status = _INTERRUPTED
         except Exception as error:
@@ -86,7 +93,7 @@ def _status_after(error: Exception) -> int:
     if isinstance(error, BrokenPipeError) or (os.name == "nt" and is_invalid):
         _drop_output()
         return _PIPE_CLOSED
-    complain(_message(error))
+    terminal().complain(_message(error))
     try:
         sys.stdout.flush()
     except OSError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
 
@@ -10,20 +9,16 @@ import click
 from click.core import ParameterSource
 
 from .._data.audio.frontends import FRONTENDS, SAMPLES, make_frontend, parse_frontend
-from .._data.audio.reader import Conversion, read_blocks
-from .._data.audio.saved_features import write_origin
+from .._data.audio.reader import Conversion
 from .._data.errors import about
-from .._data.folders import InputFile
-from .._data.outputs import Spool, check_targets, replacing
-from .._data.regular import open_regular
-from .._data.sources import FileProgress
-from .._engine.graph import FLOAT32, UINT16, Array
 from .._stages.audio.frontend import Frontend
 from .._stages.audio.mfcc import MFCC
 from .._stages.audio.settings import defaults_of
 from .._stages.audio.tables import Variant
+from .._tools.features import save_features
+from .._tools.wording import counted
 from . import options
-from .console import counted, progress, say, warn
+from .console import terminal
 from .options import PATH, Command
 
 _HELP = {
@@ -87,25 +82,8 @@ def features(
     The defaults are microWakeWord's. The file notes its settings, which other commands check.
     """
     frontend = Frontend(**settings) if preset is None else _from_preset(preset, settings)
-    check_targets([output], [audio])
-    if output.suffix.lower() != ".npy":
-        raise ValueError(f"--output: expected a .npy file, found {output}")
-    nbytes = InputFile(str(audio), audio.name).nbytes
-    with about(audio), open_regular(audio) as file, progress("reading", nbytes) as advance:
-        report = FileProgress(advance)
-
-        def samples() -> Iterator[Array]:
-            for block in read_blocks(file, frontend.sample_rate, Conversion(resample, channel)):
-                yield block
-                report(file.tell())
-
-        spool = _spooled(frontend, samples())
-    if not spool.rows:
-        warn(f"{audio} is shorter than one window of {frontend.window_samples} samples")
-    with replacing(output) as target:
-        spool.write_npy(target)
-        write_origin(target, frontend)
-    say(f"{output}: {counted(spool.rows, 'frame')} of {spool.shape[0]} from {frontend!r}")
+    frames, width = save_features(audio, output, frontend, Conversion(resample, channel))
+    terminal().say(f"{output}: {counted(frames, 'frame')} of {width} from {frontend!r}")
     return 0
 
 
@@ -117,31 +95,3 @@ def _from_preset(preset: str, settings: dict[str, Any]) -> Frontend | MFCC:
         if name == SAMPLES:
             raise ValueError(f"{SAMPLES} gives no features")
         return make_frontend(name, changes | given)
-
-
-def _spooled(frontend: Frontend | MFCC, audio: Iterator[Array]) -> Spool:
-    if isinstance(frontend, MFCC):
-        return _spooled_coefficients(frontend, audio)
-    spool = Spool((frontend.num_channels,), UINT16)
-    for block in audio:
-        spool.append(frontend(block))
-    return spool
-
-
-def _spooled_coefficients(mfcc: MFCC, audio: Iterator[Array]) -> Spool:
-    """In two passes, since they may depend on the recording's peak."""
-    peak = 0
-
-    def measured() -> Iterator[Array]:
-        nonlocal peak
-        for block in audio:
-            peak = max(peak, int(block.max(initial=0)))
-            yield block
-
-    bands = Spool((mfcc._settings.num_bands,), FLOAT32)
-    for block in mfcc._streamed_bands(measured()):
-        bands.append(block)
-    spool = Spool((mfcc.num_coefficients,), FLOAT32)
-    for block in bands.blocks():
-        spool.append(mfcc._coefficients(block, peak))
-    return spool

@@ -1,26 +1,21 @@
-"""The arguments and options that several commands share, and their shared JSON."""
+"""The arguments and options that several commands share."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 
-from .._data.audio.feed import Feed
+from .._board.boards import BOARDS, DEFAULT_BOARD
 from .._data.audio.frontends import FRONTENDS, SAMPLES
-from .._data.folders import InputFile, check_beside_inputs
-from .._data.outputs import check_targets
-from .._data.setup import Setup
 from .._data.tables.numerals import MARKS
-from .._engine.graph import Shape, Tensor
+from .._engine.graph import Shape
 from .._engine.targets import TARGET_NAMES
-from .._model import Model
 from .._stages.audio.quantize import Method
 from .._tools.answers.heads import Task
-from .console import say
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -58,7 +53,7 @@ def _input_shapes(context: click.Context, option: click.Parameter, values: tuple
     return shapes or None
 
 
-model_argument = click.argument("model_path", metavar="MODEL", type=PATH)
+model_argument = click.argument("model", metavar="MODEL", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 signature_option = click.option(
     "--signature", metavar="KEY", help="The signature to run.  [default: the first, as in TFLM]"
@@ -160,48 +155,10 @@ answer_options = _together(
 threads_option = click.option(
     "--threads", type=click.IntRange(1), metavar="N", help="Files at a time.  [default: all CPUs]"
 )
-
-
-def check_plot_path(path: Path, sources: Sequence[Path]) -> None:
-    from .._tools.plots.figures import require_matplotlib  # slow to import
-
-    if path.suffix.lower() != ".png":
-        raise ValueError(f"--plot: expected a .png file, found {path}")
-    check_targets([path], sources)
-    check_beside_inputs([path], sources)
-    require_matplotlib()
-
-
-def say_signature(model: Model, as_json: bool) -> None:
-    if len(model.signatures) > 1:
-        others = ", ".join(key for key in model.signatures if key != model.signature)
-        say(f"signature: {model.signature} (--signature takes {others})", stderr=as_json)
-
-
-def say_feed(setup: Setup, files: Sequence[InputFile], as_json: bool) -> Feed | None:
-    if feed := setup.feed_for(files):
-        say(f"front end: {feed}", stderr=as_json)
-    return feed
-
-
-def describe_tensor(tensor: Tensor) -> dict[str, Any]:
-    return {
-        "name": tensor.name,
-        "signature_name": tensor.signature_name or None,
-        "shape": list(tensor.shape),
-        "dtype": tensor.type_name,
-        "scale": tensor.scale,
-        "zero_point": tensor.zero_point,
-    }
-
-
-def describe_feed(feed: Feed | None) -> dict[str, Any] | None:
-    if feed is None:
-        return None
-    return {
-        "name": feed.name,
-        "sample_rate": feed.sample_rate,
-        "first_step_seconds": feed.time_of(0),
-        "step_seconds": feed.period,
-        "quantize": feed.method if feed.settings and feed.port.dtype.name == "int8" else None,
-    }
+board_option = click.option(
+    "--board",
+    metavar=f"[{'|'.join(BOARDS)}]",
+    default=DEFAULT_BOARD,
+    show_default=True,
+    help="The build of TFLM. For another chip, take the one with its kernel library.",
+)

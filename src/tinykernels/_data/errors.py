@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
+from .._engine.errors import ModelError
 from .notes import prefixed
 
 FILE_ERRORS = (OSError, ValueError, MemoryError)
@@ -16,12 +17,16 @@ def reason(error: BaseException) -> str:
 
 
 @contextlib.contextmanager
-def about(subject: object) -> Iterator[None]:
-    """Names the file or option that an error or a note is about."""
+def about(subject: object, caught: tuple[type[Exception], ...] = FILE_ERRORS) -> Iterator[None]:
+    """Names the file or option that an error or a note is about.
+
+    An error that is `caught` becomes a ValueError. A ModelError is one already, and stays one.
+    """
     try:
         with prefixed(subject):
             yield
     except BrokenPipeError:
         raise
-    except FILE_ERRORS as error:
-        raise ValueError(f"{subject}: {reason(error)}") from None
+    except caught as error:
+        kind = type(error) if isinstance(error, ModelError) else ValueError
+        raise kind(f"{subject}: {reason(error)}") from None

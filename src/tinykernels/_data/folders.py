@@ -7,7 +7,9 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .kinds import HEAD_BYTES, READABLE, has_rows_of_numbers, kind_by_content, kind_by_name
 from .notes import caution, muted, tell
@@ -18,9 +20,17 @@ from .text import open_text
 _LISTS = re.compile(r"(?i)label|classes|class_?names|class_map|truth|metadata|annotation")
 
 
+class HeldArrays:
+    """Stands for a file's content: an array in memory for each of the model's inputs."""
+
+    def __init__(self, arrays: Iterable[Any]) -> None:
+        self.arrays = tuple(map(np.asarray, arrays))
+
+
 class InputFile(NamedTuple):
     location: str  # a data set has too many files to make a Path of each
     name: str  # short and unique: the path from the folder that all inputs share
+    held: HeldArrays | None = None  # if the caller gave arrays in place of a file
 
     @property
     def path(self) -> Path:
@@ -28,6 +38,8 @@ class InputFile(NamedTuple):
 
     @property
     def nbytes(self) -> int:
+        if self.held:
+            return sum(array.nbytes for array in self.held.arrays)
         try:
             return os.stat(self.location).st_size
         except (OSError, ValueError):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from typing import NamedTuple
 class Note(NamedTuple):
     text: str
     is_warning: bool = False
+    leads: bool = False  # whether it is printed before the others
 
 
 def _unheard(note: Note) -> None:
@@ -21,9 +23,9 @@ def _unheard(note: Note) -> None:
 _listener: ContextVar[Callable[[Note], None]] = ContextVar("listener", default=_unheard)
 
 
-def tell(text: str) -> None:
+def tell(text: str, *, leads: bool = False) -> None:
     """States a choice. Like an error, it leaves the file's name to whoever listens."""
-    _listener.get()(Note(text))
+    _listener.get()(Note(text, leads=leads))
 
 
 def caution(text: str) -> None:
@@ -50,7 +52,7 @@ def muted() -> listening:
 def prefixed(subject: object) -> listening:
     """Passes notes on, with the name of what they are about."""
     outer = _listener.get()
-    return listening(lambda note: outer(Note(f"{subject}: {note.text}", note.is_warning)))
+    return listening(lambda note: outer(note._replace(text=f"{subject}: {note.text}")))
 
 
 def notes_as_json(notes: Sequence[Note]) -> dict[str, list[str]]:
@@ -61,19 +63,35 @@ def notes_as_json(notes: Sequence[Note]) -> dict[str, list[str]]:
 
 
 class Notebook:
-    """The notes on many files, in memory that grows only with those that differ."""
+    """Keeps the notes on many files, in memory that grows only with those that differ."""
 
     def __init__(self) -> None:
         self._files: dict[Note, tuple[str, int]] = {}  # the first, and how many more
-        self.general: list[Note] = []  # which say themselves what they are about
+        self._general: list[Note] = []  # which say themselves what they are about
+
+    @contextlib.contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Takes the block's notes. If anyone listens outside, they are passed on at its end."""
+        outer, notes = _listener.get(), list[Note]()
+        try:
+            with listening(notes.append):
+                yield
+        finally:
+            notes.sort(key=lambda note: not note.leads)
+            self._general += notes
+            for note in notes if outer is not _unheard else ():
+                outer(note)
 
     def add(self, name: str, notes: Iterable[Note]) -> None:
         for note in dict.fromkeys(notes):
             first, more = self._files.get(note, (name, -1))
             self._files[note] = first, more + 1
 
-    def summary(self) -> list[Note]:
-        return self.general + [
-            note._replace(text=f"{name}{f' and {more:,} more' * bool(more)}: {note.text}")
+    def on_files(self) -> list[Note]:
+        return [
+            note._replace(text=f"{name}{f' and {more:,} more' if more else ''}: {note.text}")
             for note, (name, more) in self._files.items()
         ]
+
+    def summary(self) -> list[Note]:
+        return self._general + self.on_files()

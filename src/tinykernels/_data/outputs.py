@@ -150,6 +150,15 @@ class Spool:
             return iter([np.zeros((self.rows, *self.shape), self.dtype)])
         return (np.frombuffer(data, self.dtype).reshape(-1, *self.shape) for data in self._pieces())
 
+    def whole(self) -> Array:
+        return np.concatenate([np.zeros((0, *self.shape), self.dtype), *self.blocks()])
+
+    def moved_to(self, scratch: Scratch) -> Spool:
+        """Returns a copy that has all its rows in `scratch`, and none in memory."""
+        moved = Spool(self.shape, self.dtype, scratch)
+        moved.rows, moved._stored = self.rows, list(map(scratch.store, self._pieces()))
+        return moved
+
     def write_npy(self, file: IO[bytes]) -> None:
         shape = (self.rows, *self.shape)
         header = {"descr": self.dtype.str, "fortran_order": False, "shape": shape}

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._engine.runtime.arguments import as_bounded
 from .audio.reader import Conversion
 from .errors import about
 from .images.pixels import Pixels, parse_pixels
+from .options import InputOptions
+from .spelling import named
 from .tables.numerals import MARKS
+
+_LONGEST_HOP = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -23,31 +27,26 @@ class Reading:
     decimal: str | None = None
 
     @classmethod
-    def of(
-        cls,
-        *,
-        hop: int | None = None,
-        resample: bool = False,
-        channel: int | str | None = None,
-        pcm: bool = False,
-        pixels: str | None = None,
-        resize: bool = False,
-        crop: bool = False,
-        columns: str | Sequence[str | int] | None = None,
-        decimal: str | None = None,
-    ) -> Reading:
-        """From the options of the command line."""
-        if hop is not None and hop < 1:
-            raise ValueError(f"--hop: expected 1 or more, found {hop}")
+    def of(cls, options: InputOptions) -> Reading:
+        hop, channel, decimal = options.get("hop"), options.get("channel"), options.get("decimal")
+        if hop is not None:
+            hop = as_bounded(hop, named("hop"), 1, _LONGEST_HOP)
         if decimal is not None and decimal not in MARKS:
-            raise ValueError(f"--decimal: expected {' or '.join(MARKS)}, found {decimal!r}")
+            raise ValueError(f"{named('decimal')}: expected point or comma, found {decimal!r}")
         if channel not in (None, "mix") and not (isinstance(channel, int) and channel >= 0):
-            raise ValueError(f"--channel: expected a number from 0, or mix, found {channel!r}")
-        given = columns.split(",") if isinstance(columns, str) else columns or ()
-        keys = tuple(str(key).strip() for key in given)
+            raise ValueError(
+                f"{named('channel')}: expected a number from 0, or mix, found {channel!r}"
+            )
+        columns = options.get("columns") or ()
+        parts = columns.split(",") if isinstance(columns, str) else columns
+        keys = tuple(str(key).strip() for key in parts)
         if "" in keys:
-            raise ValueError(f"--columns: a name is empty in {columns!r}")
-        with about("--pixels"):
-            scale = None if pixels is None else parse_pixels(str(pixels))
-        conversion = Conversion(resample, channel)
-        return cls(hop, conversion, pcm, scale, resize or crop, crop, keys, decimal)
+            raise ValueError(f"{named('columns')}: a name is empty in {columns!r}")
+        with about(named("pixels")):
+            pixels = None if (text := options.get("pixels")) is None else parse_pixels(str(text))
+        crop, conversion = (
+            options.get("crop", False),
+            Conversion(bool(options.get("resample")), channel),
+        )
+        resize = options.get("resize") or crop
+        return cls(hop, conversion, bool(options.get("pcm")), pixels, resize, crop, keys, decimal)

@@ -7,10 +7,13 @@ from collections.abc import Iterator, Sequence
 
 from .._engine.graph import Array, Shape, Tensor
 from .arrays.reader import Block
-from .notes import tell
+from .notes import caution, tell
+from .spelling import named
 from .windows import windows
 
-WHOLE_STEPS = "it holds whole steps, so --hop does not apply"
+
+def caution_about_hop() -> None:
+    caution(f"it holds whole steps, so {named('hop')} does not apply")
 
 
 def long_axes(shape: Shape) -> list[int]:
@@ -37,7 +40,7 @@ def slid(rows: Iterator[Array], length: int, hop: int | None, shape: Shape) -> I
 
     hop = hop or length
     if length > 1:
-        tell(f"{length} rows fill a step, and steps start {hop} apart (--hop)")
+        tell(f"{length} rows fill a step, and steps start a hop of {hop} apart")
     yield from windows(counted(), length, hop, shape)
     if count < length:
         raise ValueError(f"one step needs {length} rows, but it has {count}")

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._engine.graph import Array, Tensor
-from .._engine.runtime.stateful import program_of
-from .._model import Model
+from .._model import Model, multiply_adds_of, network_of
 from .arrays.reader import Block, rows_per_block
 
 _MOST_STEPS, _FEWEST_STEPS = 500, 8
@@ -21,9 +20,9 @@ class SeededSteps:
     """Noise whose level and spread change every few steps. Each iteration gives the same."""
 
     def __init__(self, model: Model, steps: int | None = None, seed: int = 0) -> None:
-        graph = program_of(model).network.graphs[0]
+        graph = network_of(model).graphs[0]
         self._ports, self._seed = graph.inputs, seed
-        macs = sum(step.macs for step in program_of(model).plan.steps)
+        macs = multiply_adds_of(model)
         size = sum(port.size for port in self._ports)
         affordable = int(min(_MULTIPLY_ADDS / max(macs, 1), _VALUES / max(size, 1), _MOST_STEPS))
         self.steps = steps or max(affordable, _FEWEST_STEPS)

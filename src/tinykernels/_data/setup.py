@@ -4,84 +4,100 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from .._engine.graph import Graph
-from .._engine.runtime.stateful import program_of
-from .._model import Model
-from .._stages.audio.quantize import Method
+from .._engine.graph import Array, Graph, Network
+from .._engine.runtime.arguments import as_bounded
+from .._model import Model, content_of, network_of, read_file_or_bytes
 from .audio.feed import Feed, make_feed
 from .audio.frontends import infer_frontend
 from .errors import about
-from .folders import InputFile, find_inputs
+from .folders import HeldArrays, InputFile, find_inputs
 from .images.feed import ImageFeed
 from .kinds import kind_by_name
 from .manifest import Manifest, read_manifest
+from .notes import tell
+from .options import ToolOptions, model_arguments
 from .reading import Reading
-from .sources import Stream, kind_of
+from .sources import InputStream, kind_of_input
+from .spelling import named
 
-ModelSource = Model | str | os.PathLike[str] | bytes
+_HIGHEST_RATE = 1 << 24
 
-_MODEL_OPTIONS = "legacy_multipliers", "signature", "target", "input_shapes"
+PathLike = str | os.PathLike[str]
+ModelSource = Model | PathLike | bytes
+# A file, a folder, an array, a tuple with an array for each input, or a list of any of those.
+InputSource = PathLike | Array | tuple[Array, ...] | list[Any]
 
 
-def find_model(path: Path) -> tuple[Path, Manifest | None]:
-    """MODEL is a .tflite file, or a manifest that names one."""
-    with about(path):
-        if path.is_dir():
-            raise ValueError("it is a folder, but the model's file must come first")
-        manifest = read_manifest(path) if path.suffix.lower() == ".json" else None
-    return manifest.model if manifest else path, manifest
+class ModelFile(NamedTuple):
+    """Says where a model is. One that came as an object or as bytes goes by the name "model"."""
+
+    source: ModelSource
+    paths: list[Path]  # the files that it is read from
+    manifest: Manifest | None = None
+
+    @classmethod
+    def of(cls, source: ModelSource) -> ModelFile:
+        """Takes a manifest for the model that it names."""
+        if not isinstance(source, str | os.PathLike):
+            return cls(source, [])
+        with about(path := Path(source)):
+            if path.is_dir():
+                raise ValueError("it is a folder, but the model's file must come first")
+            if path.suffix.lower() != ".json":
+                return cls(path, [path])
+            manifest = read_manifest(path)
+        return cls(manifest.model, [path, manifest.model], manifest)
+
+    @property
+    def path(self) -> Path:
+        return self.paths[-1] if self.paths else Path("model")
+
+    def read(self) -> bytes:
+        source = self.source
+        return content_of(source) if isinstance(source, Model) else read_file_or_bytes(source)
+
+    def load(self, arguments: dict[str, Any]) -> Model:
+        if not isinstance(self.source, Model):
+            return Model(self.source, **arguments)
+        return Model(**self.source._arguments() | arguments) if arguments else self.source
 
 
 @dataclass
 class Setup:
     path: Path
+    sources: list[Path]  # the files that the model was read from
     model: Model
     manifest: Manifest | None
     feed: Feed | None
     reading: Reading
 
     @classmethod
-    def load(
-        cls,
-        source: ModelSource,
-        *,
-        frontend: str | None = None,
-        quantize: Method = "firmware",
-        sample_rate: int = 16000,
-        **options: Any,
-    ) -> Setup:
-        """`options` are those of `Model` and of `Reading.of`."""
-        loading = {key: options.pop(key) for key in _MODEL_OPTIONS if key in options}
-        reading = Reading.of(**options)
-        is_path = isinstance(source, str | os.PathLike)
-        given = Path(source if is_path else "model")  # type: ignore[arg-type]
-        path, manifest = find_model(given) if is_path else (given, None)
-        if isinstance(source, Model) and loading:
-            raise TypeError(f"{', '.join(loading)} cannot change a Model that is loaded")
-        with about(path):
-            model = (
-                source
-                if isinstance(source, Model)
-                else Model(path if is_path else source, **loading)
-            )
+    def load(cls, source: ModelSource, options: ToolOptions) -> Setup:
+        reading, file = Reading.of(options), ModelFile.of(source)
+        with about(file.path):
+            model = file.load(model_arguments(options))
             if not model.inputs or not model.outputs:
                 raise ValueError("the model must have an input and an output")
-        graph, feed = program_of(model).network.graphs[0], None
-        with about("--frontend" if frontend else given):
-            if name := frontend or _inferred(graph, manifest):
-                feed = make_feed(
-                    graph, name, method=quantize, sample_rate=sample_rate, hop=reading.hop
-                )
-        return cls(path, model, manifest, feed, reading)
+        graph, feed, chosen = network_of(model).graphs[0], None, options.get("frontend")
+        rate = as_bounded(options.get("sample_rate", 16000), named("sample_rate"), 1, _HIGHEST_RATE)
+        with about(named("frontend") if chosen else file.path):
+            if frontend := chosen or _inferred(graph, file.manifest):
+                method = options.get("quantize", "firmware")
+                feed = make_feed(graph, frontend, method=method, sample_rate=rate, hop=reading.hop)
+        return cls(file.path, file.paths, model, file.manifest, feed, reading)
+
+    @property
+    def network(self) -> Network:
+        return network_of(self.model)
 
     @functools.cached_property
     def graph(self) -> Graph:
-        return program_of(self.model).network.graphs[0]
+        return self.network.graphs[0]
 
     @functools.cached_property
     def images(self) -> ImageFeed:
@@ -96,15 +112,23 @@ class Setup:
                 )
 
     def find(
-        self, paths: Iterable[str | os.PathLike[str]], ignored: Collection[Path] = ()
+        self, sources: Iterable[InputSource], ignored: Collection[Path] = (), noun: str = "array"
     ) -> list[InputFile]:
-        """The files that the paths stand for, but in folders none of `ignored`."""
-        files = find_inputs(paths, takes_images=self.images.problem is None, ignored=ignored)
+        """Returns the files that paths stand for, and then the arrays, numbered after `noun`.
+
+        In folders, the model's own files and those in `ignored` are left out.
+        """
+        takes_images, ignored = self.images.problem is None, [*self.sources, *ignored]
+        files = find_inputs(paths_among(sources), takes_images=takes_images, ignored=ignored)
         self.check(files)
+        others = (each for each in _flattened(sources) if not isinstance(each, str | os.PathLike))
+        for number, arrays in enumerate(others):
+            held = HeldArrays(arrays if isinstance(arrays, tuple) else [arrays])
+            files.append(InputFile(f"{noun} {number}", f"{noun}_{number}", held))
         return files
 
     def check(self, files: Sequence[InputFile]) -> None:
-        """An option that every file would need is asked for once."""
+        """Asks once for an option that every file would need."""
         kinds = (kind_by_name(os.path.splitext(file.name)[1]) for file in files)
         if files and self.images.problem and all(kind == "image" for kind in kinds):
             more = f" and {len(files) - 1:,} more" if files[1:] else ""
@@ -112,15 +136,42 @@ class Setup:
             hint = "the model is made for audio; as for images, " if listens else ""
             raise ValueError(f"{files[0].location}{more}: {hint}{self.images.problem}")
 
-    def stream(self, path: str | os.PathLike[str]) -> Stream:
-        return Stream(os.fspath(path), self.graph, self.feed, self.images, self.reading)
+    def stream(self, file: InputFile) -> InputStream:
+        return InputStream(file, self.graph, self.feed, self.images, self.reading)
 
-    def feed_for(self, files: Sequence[InputFile]) -> Feed | None:
-        """The feed, if any of the files can go through it."""
+    def announce(self, files: Sequence[InputFile]) -> Feed | None:
+        """Says which signature and front end are used. Returns the feed, if any file takes it."""
+        if len(self.model.signatures) > 1:
+            others = ", ".join(key for key in self.model.signatures if key != self.model.signature)
+            choice = f"{named('signature')} takes {others}"
+            tell(f"signature: {self.model.signature} ({choice})", leads=True)
         if self.feed is None:
             return None
-        kinds = ["audio", *["npy"] * (self.feed.settings is not None), *["raw"] * self.reading.pcm]
-        return self.feed if any(kind_of(file.location) in kinds for file in files) else None
+        kinds = {
+            "audio",
+            "npy" if self.feed.settings else None,
+            "raw" if self.reading.pcm else None,
+        }
+        if not any(kind_of_input(file) in kinds for file in files):
+            return None
+        tell(f"front end: {self.feed}", leads=True)
+        return self.feed
+
+
+def paths_among(sources: Iterable[InputSource | None]) -> list[Path]:
+    return [Path(each) for each in _flattened(sources) if isinstance(each, str | os.PathLike)]
+
+
+def _flattened(sources: Iterable[Any]) -> Iterator[Any]:
+    """A tuple of arrays is one input, and any other list or tuple is several."""
+    for source in sources:
+        is_arrays = isinstance(source, tuple) and all(hasattr(each, "shape") for each in source)
+        if isinstance(source, str | os.PathLike) or hasattr(source, "shape") or is_arrays:
+            yield source
+        elif isinstance(source, list | tuple):
+            yield from _flattened(source)
+        elif source is not None:
+            raise TypeError(f"expected a path or an array, found {type(source).__name__}")
 
 
 def _inferred(graph: Graph, manifest: Manifest | None) -> str | None:

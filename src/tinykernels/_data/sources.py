@@ -13,17 +13,19 @@ import numpy as np
 
 from .._engine.graph import INT16, Array, Graph
 from .arrays.feed import array_steps
-from .arrays.reader import Archive, Block, StoredArray, open_npy, read_raw_steps
+from .arrays.reader import Archive, Block, StoredArray, in_memory, open_npy, read_raw_steps
 from .audio import reader as audio
 from .audio.feed import Feed, Watcher
 from .audio.frontends import SAMPLES, frontend_question
 from .audio.saved_features import are_features
+from .folders import HeldArrays, InputFile
 from .images.feed import ImageFeed
 from .kinds import HEAD_BYTES, READABLE, has_rows_of_numbers, kind_by_content
 from .notes import caution, tell
 from .reading import Reading
 from .regular import open_regular, read_head
-from .samples import WHOLE_STEPS
+from .samples import caution_about_hop
+from .spelling import given, named
 from .tables.feed import table_steps
 from .text import open_text
 
@@ -40,6 +42,17 @@ def kind_of(path: str | os.PathLike[str]) -> str:
     return kind_by_content(head, os.path.splitext(path)[1])
 
 
+def kind_of_input(file: InputFile) -> str:
+    if file.held is None:
+        return kind_of(file.location)
+    return "audio" if _holds_samples(file.held) else "npy"
+
+
+def _holds_samples(held: HeldArrays) -> bool:
+    """One axis of int16 is what a library reads from a recording."""
+    return [(array.ndim, array.dtype.name) for array in held.arrays] == [(1, INT16.name)]
+
+
 class FileProgress:
     """Turns positions in a file, which may be read twice, into advances."""
 
@@ -52,10 +65,10 @@ class FileProgress:
 
 
 @dataclass
-class Stream:
+class InputStream:
     """One file as a model's inputs. Each iteration reads it anew."""
 
-    path: str
+    file: InputFile
     graph: Graph
     feed: Feed | None
     images: ImageFeed
@@ -69,20 +82,33 @@ class Stream:
     samples: int = 0
 
     def __iter__(self) -> Iterator[Block]:
-        with open_regular(self.path) as file:
+        if self.file.held:
+            yield from self._held(self.file.held)
+            return
+        with open_regular(self.file.location) as file:
             for block in self._blocks(file):
                 yield block
                 if not file.closed:
                     self.report(file.tell())
 
+    def _held(self, held: HeldArrays) -> Iterator[Block]:
+        arrays = list(map(in_memory, held.arrays))
+        if self.feed and _holds_samples(held):
+            tell(f"read as samples at {self.feed.sample_rate} Hz")
+            return self._recording(self.feed, arrays[0].blocks((), _PCM_SAMPLES))
+        return self._array(arrays[0]) if len(arrays) == 1 else self._arrays(arrays)
+
     def _blocks(self, file: BinaryIO) -> Iterator[Block]:
         if not (head := file.read(HEAD_BYTES)):
             raise ValueError("the file is empty")
-        kind, ports = kind_by_content(head, os.path.splitext(self.path)[1]), self.graph.inputs
+        kind, ports = (
+            kind_by_content(head, os.path.splitext(self.file.location)[1]),
+            self.graph.inputs,
+        )
         if kind == "image" and len(head) < HEAD_BYTES:
             return iter([(self.images.step(head, self.watch_image),)])
         if self.reading.columns and kind in ("npy", "npz", "raw"):
-            caution("it is no table, so --columns does not apply")
+            caution(f"it is no table, so {named('columns')} does not apply")
         file.seek(0)
         match kind:
             case "image":
@@ -120,12 +146,15 @@ class Stream:
     def _raw(self, file: BinaryIO, head: bytes) -> Iterator[Block]:
         feed, ports, self.is_stored = self.feed, self.graph.inputs, True
         takes_other = feed is not None and (feed.name != SAMPLES or feed.port.dtype != INT16)
-        if takes_other and self.path.lower().endswith((".pcm", ".raw")):
-            caution("it is taken for the model's own input; if it holds audio samples, pass --pcm")
+        if takes_other and self.file.location.lower().endswith((".pcm", ".raw")):
+            caution(
+                "it is taken for the model's own input; "
+                f"if it holds audio samples, pass {given('pcm', True)}"
+            )
         elif has_rows_of_numbers(head):
             caution("it looks like text; to have it read as a table, name it .csv")
         if self.reading.hop:
-            caution(WHOLE_STEPS)
+            caution_about_hop()
         tell(f"read as raw bytes of {', '.join(f'{p.type_name}{list(p.shape)}' for p in ports)}")
         return read_raw_steps(file, os.fstat(file.fileno()).st_size, ports)
 
@@ -140,6 +169,9 @@ class Stream:
             blocks = StoredArray(file, (samples,), np.dtype("<i2")).blocks((), _PCM_SAMPLES)
         else:
             blocks = audio.read_blocks(file, feed.sample_rate, self.reading.conversion)
+        return self._recording(feed, blocks)
+
+    def _recording(self, feed: Feed, blocks: Iterator[Array]) -> Iterator[Block]:
         self.is_timed = True
         return zip(feed.steps(self._counted(blocks), self.watch))
 

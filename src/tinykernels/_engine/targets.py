@@ -12,6 +12,12 @@ class Target(NamedTuple):
     float32_multipliers: bool = False  # as TFLM derived some of them before October 2026
     name: TargetName = "tflm"
 
+    @classmethod
+    def named(cls, name: TargetName, float32_multipliers: bool = False) -> "Target":
+        if not (isinstance(name, str) and name in TARGET_NAMES):
+            raise ValueError(f"target must be one of {TARGET_NAMES}, found {name!r}")
+        return cls(float32_multipliers, name)
+
     @property
     def is_litert(self) -> bool:
         """Whether LiteRT's ops, types and shape rules are added to TFLM's."""

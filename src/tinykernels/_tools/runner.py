@@ -22,16 +22,18 @@ from .._data.extras import require
 from .._data.folders import InputFile
 from .._data.notes import Note, listening
 from .._data.setup import Setup
-from .._data.sources import FileProgress, Stream
+from .._data.sources import FileProgress, InputStream
+from .._data.spelling import named, spelling, spells_flags
 from .._engine.runtime.program import Program
 from .._engine.runtime.sharing import thread_count
 from .._engine.runtime.stateful import execute, program_of
 from .._native import Instance
+from .progress import Advance, progress
+from .result import Failure, ResultOnFiles
 from .trace import as_tuple
 
 Value = TypeVar("Value")
 Steps = Iterable[tuple[Block, Block]]  # inputs, and the outputs for them
-Advance = Callable[[int], None]  # is told of bytes that are done
 
 _TASK_FILES, _TASK_BYTES = 64, 1 << 20
 _HELD_BYTES = 4 << 20  # of inputs and outputs that wait for the rest of a task
@@ -54,13 +56,13 @@ class _Abandoned(Exception):
     """Nobody waits for the result any more."""
 
 
-class Job(Generic[Value]):
+class FileJob(Generic[Value]):
     """What is done with each file. A subclass says what to make of its steps."""
 
     needs_streams = False  # whether `judge` must see a stream before it is read
 
     def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+        self.setup, self._spells_flags = setup, spells_flags()
         self._is_stopped, self._reads_quickly = False, True
         self._turn, self._local = threading.Lock(), threading.local()
 
@@ -70,37 +72,45 @@ class Job(Generic[Value]):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _turn=threading.Lock(), _local=threading.local())
 
-    def stream(self, file: InputFile) -> Stream:
-        return self.setup.stream(file.location)
+    def stream(self, file: InputFile) -> InputStream:
+        return self.setup.stream(file)
 
-    def judge(self, file: InputFile, stream: Stream, steps: Steps) -> Value:
+    def judge(self, file: InputFile, stream: InputStream, steps: Steps) -> Value:
         raise NotImplementedError
 
     def outcomes(
         self,
         files: Sequence[InputFile],
-        threads: int | None = None,
+        result: ResultOnFiles,
+        threads: int | None,
         scheduler: str | None = None,
-        advance: Advance = lambda nbytes: None,
     ) -> Generator[Outcome[Value], None, None]:
-        """In the order of the files. Only a few tasks are under way at any time."""
+        """Yields in the order of the files, and adds their notes and errors to `result`."""
         count = thread_count(threads)
         most = 1 if self.needs_streams else min(len(files) // (4 * count) + 1, _TASK_FILES)
-        tasks = _tasks(files, most)
-        pool = self._on_cluster(scheduler) if scheduler else self._on_threads(count, advance)
-        with pool as submit:
-            futures = ((task, nbytes, submit(task)) for task, nbytes in tasks)
+        tasks = list(_tasks(files, most))
+        with (
+            progress("running", sum(nbytes for _, nbytes in tasks)) as advance,
+            self._on_cluster(scheduler)
+            if scheduler
+            else self._on_threads(count, advance) as submit,
+        ):
+            # Only a few tasks are under way at any time.
+            waiting = ((task, nbytes, submit(task)) for task, nbytes in tasks)
             pending = deque(
-                itertools.islice(futures, _TASKS_ON_CLUSTER if scheduler else 3 * count)
+                itertools.islice(waiting, _TASKS_ON_CLUSTER if scheduler else 3 * count)
             )
             while pending:
-                task, nbytes, result = pending.popleft()
-                done = result()
-                pending.extend(itertools.islice(futures, 1))
+                task, nbytes, finish = pending.popleft()
+                done = finish()
+                pending.extend(itertools.islice(waiting, 1))
                 if scheduler or len(task) > 1:
                     advance(nbytes)
                 for file, outcome in zip(task, done, strict=True):
                     outcome.file = file
+                    result._notebook.add(file.location, outcome.notes)
+                    if outcome.error is not None:
+                        result.errors.append(Failure(file.location, outcome.error))
                     yield outcome
 
     @contextlib.contextmanager
@@ -115,7 +125,7 @@ class Job(Generic[Value]):
     @contextlib.contextmanager
     def _on_cluster(self, address: str) -> Iterator[Callable[..., Any]]:
         """Each worker is sent the job once. A task holds only paths."""
-        distributed = require("distributed", "dask", "--scheduler")
+        distributed = require("distributed", "dask", named("scheduler"))
         with distributed.Client(address, timeout=_CONNECT_SECONDS) as client:
             client.wait_for_workers(1, _WORKER_SECONDS)
             # Unlike data that is scattered, the result of a task can be made again, so the job
@@ -125,8 +135,10 @@ class Job(Generic[Value]):
                 job = client.submit(pickle.loads, pickle.dumps(self), pure=False)
 
             def submit(task: Sequence[InputFile]) -> Callable[[], Any]:
-                files = [InputFile(os.path.abspath(file.location), file.name) for file in task]
-                return functools.partial(result_of, client.submit(Job._do, job, files, pure=False))
+                files = [file._replace(location=os.path.abspath(file.location)) for file in task]
+                return functools.partial(
+                    result_of, client.submit(FileJob._do, job, files, pure=False)
+                )
 
             def result_of(future: Any) -> Any:
                 while not future.done():
@@ -141,18 +153,19 @@ class Job(Generic[Value]):
     def _do(
         self, files: Sequence[InputFile], advance: Advance | None = None
     ) -> list[Outcome[Value]]:
-        outcomes: list[Outcome[Value]] = [Outcome(file) for file in files]
-        streams = [self.stream(file) for file in files]
-        done = self._together(outcomes, streams) if files[1:] else 0
-        for outcome, stream in zip(outcomes[done:], streams[done:], strict=True):
-            outcome.error, outcome.notes = None, []
-            if advance and len(files) == 1:
-                stream.report = FileProgress(advance)
-            self._settle(outcome, stream, self._steps(stream))
-            stream.report(outcome.file.nbytes)
-        return outcomes
+        with spelling(self._spells_flags):
+            outcomes: list[Outcome[Value]] = [Outcome(file) for file in files]
+            streams = [self.stream(file) for file in files]
+            done = self._together(outcomes, streams) if files[1:] else 0
+            for outcome, stream in zip(outcomes[done:], streams[done:], strict=True):
+                outcome.error, outcome.notes = None, []
+                if advance and len(files) == 1:
+                    stream.report = FileProgress(advance)
+                self._settle(outcome, stream, self._steps(stream))
+                stream.report(outcome.file.nbytes)
+            return outcomes
 
-    def _settle(self, outcome: Outcome[Value], stream: Stream, steps: Steps) -> None:
+    def _settle(self, outcome: Outcome[Value], stream: InputStream, steps: Steps) -> None:
         try:
             with listening(outcome.notes.append):
                 outcome.value = self.judge(outcome.file, stream, steps)
@@ -182,7 +195,7 @@ class Job(Generic[Value]):
         if self._is_stopped:
             raise _Abandoned
 
-    def _together(self, outcomes: list[Outcome[Value]], streams: list[Stream]) -> int:
+    def _together(self, outcomes: list[Outcome[Value]], streams: list[InputStream]) -> int:
         """Runs the short files at the start in one call that needs no GIL, and counts them.
 
         The rest of the work on a small file is mostly Python, at which two threads only hinder each
@@ -206,7 +219,9 @@ class Job(Generic[Value]):
                 self._settle(outcomes[k], streams[k], [(clip, as_tuple(result))])
         return len(clips)
 
-    def _read_short(self, outcomes: list[Outcome[Value]], streams: list[Stream]) -> list[Block]:
+    def _read_short(
+        self, outcomes: list[Outcome[Value]], streams: list[InputStream]
+    ) -> list[Block]:
         """Up to the first file that is too long to hold. A bad file's block is empty."""
         graph, room = self.setup.graph, _HELD_BYTES
         step_bytes = sum(port.nbytes for port in (*graph.inputs, *graph.outputs))

@@ -10,13 +10,13 @@ import numpy as np
 
 from .._data.arrays.reader import Block
 from .._data.outputs import Scratch, Spool
+from .._data.spelling import named
 from .._engine.graph import BOOL, OPAQUE, Array, Graph, Tensor
-from .._engine.runtime.stateful import program_of
-from .._model import Model
+from .._model import Model, network_of
 from .unwritten import Masks, Unwritten
 
 
-class Place(NamedTuple):
+class TensorPlace(NamedTuple):
     """A tensor of the main graph, and the node that computes it."""
 
     tensor: Tensor
@@ -29,19 +29,20 @@ class Place(NamedTuple):
         return f"{origin}tensor {self.position} {self.tensor}"
 
 
-def places(graph: Graph) -> dict[str, Place]:
+def places(graph: Graph) -> dict[str, TensorPlace]:
     """By their keys in answers and dumps: inputs, what the nodes compute in order, and outputs."""
     indices = {tensor: index for index, tensor in enumerate(graph.tensors)}
     computed = {
-        tensor: Place(tensor, indices[tensor], position, node.op)
+        tensor: TensorPlace(tensor, indices[tensor], position, node.op)
         for position, node in enumerate(graph.nodes)
         for tensor in node.outputs
         if tensor.dtype != OPAQUE and tensor.size
     }
 
-    def ports(kind: str, tensors: list[Tensor]) -> dict[str, Place]:
+    def ports(kind: str, tensors: list[Tensor]) -> dict[str, TensorPlace]:
         return {
-            f"{kind}_{position}": computed.get(tensor) or Place(tensor, indices[tensor], None, None)
+            f"{kind}_{position}": computed.get(tensor)
+            or TensorPlace(tensor, indices[tensor], None, None)
             for position, tensor in enumerate(tensors)
         }
 
@@ -49,16 +50,16 @@ def places(graph: Graph) -> dict[str, Place]:
     return ports("input", graph.inputs) | inner | ports("output", graph.outputs)
 
 
-def chosen_places(graph: Graph, only: Sequence[str]) -> dict[str, Place]:
+def chosen_places(graph: Graph, only: Sequence[str]) -> dict[str, TensorPlace]:
     """Returns the places that `only` names or, if it is empty, those of all outputs."""
     every = places(graph)
     if unknown := [key for key in only if key not in every]:
         outputs = ", ".join(key for key in every if key.startswith("output"))
         raise ValueError(
-            f"--only: the model has no {unknown[0]!r}; expected {outputs}, or tensor_N"
+            f"{named('only')}: the model has no {unknown[0]!r}; expected {outputs}, or tensor_N"
         )
     if only and all(key.startswith("input") for key in only):
-        raise ValueError("--only: inputs alone show nothing of the model; name an output or tensor")
+        raise ValueError(f"{named('only')}: inputs alone show nothing; name an output or a tensor")
     keys = only or [key for key in every if key.startswith("output")]
     return {key: place for key, place in every.items() if key in keys}
 
@@ -79,8 +80,8 @@ class Tracer:
     def __init__(self, model: Model, **changes: Any) -> None:
         arguments: dict[str, Any] = model._arguments() | changes | {"keep_tensors": True}
         self._model = Model(**arguments)
-        self._unwritten = Unwritten(program_of(model).network)
-        tensors = program_of(model).network.graphs[0].tensors
+        self._unwritten = Unwritten(network_of(model))
+        tensors = network_of(model).graphs[0].tensors
         self._flags = [tensors.index(flag) for flag in self._unwritten.flags]
         self.masks: Masks = {}
 
@@ -88,7 +89,7 @@ class Tracer:
         self._model(*inputs)
         self.masks = self._unwritten.step([bool(self._model.tensor(i)) for i in self._flags])
 
-    def value(self, place: Place) -> Array:
+    def value(self, place: TensorPlace) -> Array:
         return self._model.tensor(place.position).reshape(place.tensor.shape)
 
 
@@ -103,7 +104,7 @@ class Answers:
 
     def __init__(self, model: Model) -> None:
         self._tracer = Tracer(model)
-        self._places = places(program_of(model).network.graphs[0])
+        self._places = places(network_of(model).graphs[0])
         self._scratch = Scratch()
         self.arrays = {
             key: Spool(place.tensor.shape, place.tensor.dtype, self._scratch)

@@ -44,14 +44,14 @@ def read_buffer(source: str | memoryview) -> Network:
     return network
 
 
-def open_interpreter(network: Network, threads: int) -> tuple[Interpreter, int, int, bytes]:
+def open_interpreter(network: Network, threads: int) -> tuple[CInterpreter, int, int, bytes]:
     """With the numbers of graphs and signatures, and the signatures' keys."""
     entries = Entries(network, max(threads, 1))  # -1 leaves the choice to us
     keys = _strings(signature.key for signature in network.signatures)
-    return Interpreter(entries), len(network.graphs), len(network.signatures), keys
+    return CInterpreter(entries), len(network.graphs), len(network.signatures), keys
 
 
-class Interpreter:
+class CInterpreter:
     """C points into the descriptions of signatures, so they last as long as this does."""
 
     def __init__(self, entries: Entries) -> None:
@@ -59,9 +59,9 @@ class Interpreter:
         self._signature = functools.cache(_describe_signature)
         self._signatures = {s.key.encode(): s for s in signatures_or_placeholder(entries.network)}
 
-    def graph(self, index: int) -> tuple[Graph, int, int, int, bytes]:
+    def graph(self, index: int) -> tuple[CGraph, int, int, int, bytes]:
         """With the numbers of tensors, inputs and outputs, and the indices of the last two."""
-        graph = Graph(self._entries, index)
+        graph = CGraph(self._entries, index)
         indices, declared = graph.entry.indices, graph.entry.graph
         ports = _ints(indices[tensor] for tensor in declared.inputs + declared.outputs)
         return graph, len(declared.tensors), len(declared.inputs), len(declared.outputs), ports
@@ -76,7 +76,7 @@ class Interpreter:
         )
 
 
-class Graph:
+class CGraph:
     def __init__(self, entries: Entries, index: int) -> None:
         self._entries, self.entry = entries, entries.at(index)
         self._shown: dict[int, Array | None] = {}  # the tensors that C has asked for

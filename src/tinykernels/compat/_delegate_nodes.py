@@ -40,14 +40,14 @@ class _LiteNode(NamedTuple):
         return self.custom_name.decode(errors="replace") or _BUILTINS[self.code][0]
 
 
-class _Kernel:
+class _DelegatedNode:
     def __init__(self, delegate: int) -> None:
         self.delegate = delegate
         self.inputs: list[Any] | None = None  # as they were prepared
         self.prepared: tuple[Session, dict[Tensor, int]] | None = None
 
 
-_kernels: weakref.WeakSet[_Kernel] = weakref.WeakSet()
+_kernels: weakref.WeakSet[_DelegatedNode] = weakref.WeakSet()
 
 
 def is_supported(description: tuple[Any, ...] | None) -> bool:
@@ -69,8 +69,8 @@ def is_supported(description: tuple[Any, ...] | None) -> bool:
     return True
 
 
-def new_kernel(delegate: int) -> _Kernel:
-    _kernels.add(kernel := _Kernel(delegate))
+def new_kernel(delegate: int) -> _DelegatedNode:
+    _kernels.add(kernel := _DelegatedNode(delegate))
     return kernel
 
 
@@ -80,7 +80,9 @@ def reset(delegate: int) -> None:
             kernel.prepared[0].instance.reset()
 
 
-def prepare(kernel: _Kernel, description: tuple[Any, ...]) -> bytes | tuple[int, bytes, list[Any]]:
+def prepare(
+    kernel: _DelegatedNode, description: tuple[Any, ...]
+) -> bytes | tuple[int, bytes, list[Any]]:
     """The tk_machine, its ports' tensor indices, and the outputs' shapes; or else what is wrong."""
     node = _LiteNode(*description)
     # LiteRT prepares every node again after any resize. An unchanged one keeps its state.

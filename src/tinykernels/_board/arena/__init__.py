@@ -15,13 +15,12 @@ from itertools import accumulate
 from ..._engine.graph import Network, Tensor
 from ..boards import Board
 from . import cmsis_nn, esp_nn, reference, signal
-from .head import Buffer, offline_plan, plan_head, tensor_bytes
+from .head import ArenaBuffer, offline_plan, plan_head, tensor_bytes
 from .lifetimes import Lifetimes, Moment
 from .requests import Requests
-from .shapes import with_prepared_shapes
 from .structs import ALIGNMENT, Structs, aligned, structs_of
 
-__all__ = ["HEAD", "RESOURCES", "Arena", "Buffer", "Moment", "plan_arena"]
+__all__ = ["HEAD", "RESOURCES", "Arena", "ArenaBuffer", "Moment", "plan_arena"]
 
 HEAD = "activations and scratch"
 RESOURCES = "resource variables"
@@ -48,7 +47,7 @@ class Arena:
 
     least_bytes: int  # with which AllocateTensors succeeds
     parts: dict[str, int]  # they add up to that
-    buffers: list[Buffer]  # of the head
+    buffers: list[ArenaBuffer]  # of the head
     moments: list[Moment]  # what the buffers' `first` and `last` index
     resource_variables: int  # how many
     has_offline_plan: bool
@@ -75,15 +74,14 @@ class Arena:
         live = self.live_bytes()
         return max(range(len(live)), key=lambda t: (live[t], self.moments[t].node is not None))
 
-    def alive_at(self, moment: int) -> list[Buffer]:
+    def alive_at(self, moment: int) -> list[ArenaBuffer]:
         """The largest first."""
         alive = [buffer for buffer in self.buffers if buffer.first <= moment <= buffer.last]
         return sorted(alive, key=lambda buffer: -buffer.size)
 
 
 def plan_arena(network: Network, board: Board) -> Arena:
-    """For a model that TFLM loads. Raises ModelError if its subgraphs are past our limits."""
-    network = with_prepared_shapes(network)
+    """Takes a survey's prepared network. Raises ModelError if it is past our limits."""
     tensors = [tensor for graph in network.graphs for tensor in graph.tensors]
     structs = structs_of(board, any(tensor.storage == "compressed" for tensor in tensors))
     requests = requests_of(network, board, structs)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from ..._engine.graph import FLOAT32, INT8, INT16
-from ..geometry import Axis, Convolution, dimension, scale_count
+from ..geometry import Convolution, KernelAxis, dimension, scale_count
 from . import reference
 from .requests import Kernels, Requests
 from .structs import aligned
@@ -28,7 +28,7 @@ def _column_bytes(ask: Requests, conv: Convolution) -> int:
     return 4 * aligned(conv.taps * conv.depth, 16 if _has_mve(ask) else 4)
 
 
-def _padded_row_bytes(columns: Axis, depth: int) -> int | None:
+def _padded_row_bytes(columns: KernelAxis, depth: int) -> int | None:
     """For a one-row image with MVE. None if the padded windows at the two ends overlap."""
     odd = int(math.fmod(columns.excess, 2))  # -1 where input is left over, as in C
     left, right = (

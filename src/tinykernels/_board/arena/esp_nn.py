@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 
 from ..._engine.graph import INT8
-from ..geometry import Axis, Convolution, dimension
+from ..geometry import Convolution, KernelAxis, dimension
 from . import reference
 from .requests import Kernels, Requests
 from .structs import aligned
@@ -20,7 +20,7 @@ _LARGEST_PADDED_COPY = 40 * 1024  # beyond these, an image is taken a strip at a
 _LARGEST_WIDENED_COPY = 48 * 1024
 
 
-def _overhang(axis: Axis) -> int:
+def _overhang(axis: KernelAxis) -> int:
     return axis.outputs * axis.stride + axis.taps - 1 - axis.size
 
 

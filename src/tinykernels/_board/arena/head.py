@@ -18,7 +18,7 @@ _PLAN_HEADER_WORDS = 3  # a version, a subgraph and the number of offsets
 _ITEM_BYTES = {"resource": 4, "bfloat16": 2}  # of the types that NumPy lacks
 
 
-class Buffer(NamedTuple):
+class ArenaBuffer(NamedTuple):
     """A tensor's place, or that of a kernel's scratch."""
 
     tensor: Tensor | None
@@ -46,7 +46,7 @@ def offline_plan(network: Network) -> dict[Tensor, int] | None:
 
 def plan_head(
     network: Network, requests: Sequence[Requests], lifetimes: Lifetimes, fixed: dict[Tensor, int]
-) -> list[Buffer]:
+) -> list[ArenaBuffer]:
     handles = {ask.output for ask in requests if ask.node.op == "VAR_HANDLE"}  # in kernel data
 
     def is_planned(tensor: Tensor) -> bool:
@@ -63,6 +63,6 @@ def plan_head(
     ]
     owners, demands = [*tensors, *[None] * len(scratch)], demands + scratch
     return [
-        Buffer(owner, offset, demand.size, demand.first, demand.last)
+        ArenaBuffer(owner, offset, demand.size, demand.first, demand.last)
         for owner, offset, demand in zip(owners, place(demands), demands, strict=True)
     ]

@@ -30,27 +30,6 @@ def unpack_weights(ask: Requests) -> None:
         ask.scratch.append(ask.input(1).size)
 
 
-@KERNELS.of("ARG_MAX ARG_MIN CALL_ONCE FLOOR LOGICAL_AND LOGICAL_OR MAXIMUM MINIMUM NEG PACK")
-@KERNELS.of("SHAPE UNPACK VAR_HANDLE WHILE")
-def _opens_nothing(ask: Requests) -> None:
-    ask.opened = []
-
-
-@KERNELS.of("IF READ_VARIABLE RELU6 SPLIT")
-def _opens_first(ask: Requests) -> None:
-    ask.opened = ask.inputs([0])
-
-
-@KERNELS.of("SPLIT_V")
-def _split_v(ask: Requests) -> None:
-    ask.opened = ask.inputs([2])
-
-
-@KERNELS.of("BATCH_TO_SPACE_ND RESHAPE SPACE_TO_BATCH_ND")
-def _opens_first_and_output(ask: Requests) -> None:
-    ask.opened = [ask.input(0), ask.output]
-
-
 @KERNELS.of("TANH")
 def _tanh(ask: Requests) -> None:
     ask.opened.append(ask.input(0))
@@ -101,7 +80,9 @@ def prepare_transpose_conv(ask: Requests) -> None:
     if image.dtype != FLOAT32:
         ask.opened = 2 * ask.opened + ask.inputs([3])
     if image.dtype == INT16:
-        ask.scratch += [8 * ask.output.size] + [8 * bias.size] * (bias.dtype == INT16)
+        ask.scratch.append(8 * ask.output.size)
+        if bias.dtype == INT16:
+            ask.scratch.append(8 * bias.size)
 
 
 @KERNELS.of("TRANSPOSE_CONV")
@@ -161,7 +142,7 @@ def _add_n(ask: Requests) -> None:
 @KERNELS.of("MEAN SUM REDUCE_ALL REDUCE_MAX REDUCE_MIN")
 def _reduce(ask: Requests) -> None:
     values, axes = ask.input(0), ask.input(1)
-    ask.opened += [values, axes] + [ask.output] * (values.dtype == INT8)
+    ask.opened += [values, axes, ask.output] if values.dtype == INT8 else [values, axes]
     if ask.node.op in ("MEAN", "SUM") and values.dtype in (INT8, INT16):
         ask.scratch.append(4 * ask.output.size)
     ask.scratch += [4 * values.rank, 4 * axes.size]

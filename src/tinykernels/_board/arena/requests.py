@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from ..._engine.graph import Node, Tensor
 from ..boards import Board
 from ..geometry import operand, result
+from ..op_facts import OUTPUT, facts_of
 from .structs import Structs, aligned
 
 
@@ -21,6 +22,8 @@ class Requests:
         self.scratch: list[int] = []  # in the head, while the node runs
         # Prepare gets each as a TfLiteTensor. One that it asks for again takes room again.
         self.opened: list[Tensor | None] = [*node.inputs, *node.outputs]
+        if (numbers := facts_of(node).opens) is not None:
+            self.opened = [self.output if k == OUTPUT else node.input_at(k) for k in numbers]
 
     def input(self, index: int) -> Tensor:
         return operand(self.node, index)

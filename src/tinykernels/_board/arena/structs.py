@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..._engine.graph import Tensor
 from ..boards import Board
 from ..geometry import scale_count
+from ..op_facts import OPS, Struct
 
 ALIGNMENT = 16  # of every buffer that a kernel asks for, and of the arena itself
 
@@ -15,89 +16,15 @@ def aligned(size: int, alignment: int = ALIGNMENT) -> int:
     return -(-size // alignment) * alignment
 
 
-class Struct(NamedTuple):
-    size: int
-    alignment: int
-
-
 def _by_op(table: dict[str, int]) -> dict[str, int]:
     return {op: size for ops, size in table.items() for op in ops.split()}
 
 
-def _structs(alignment: int, table: dict[str, int]) -> dict[str, Struct]:
-    return {op: Struct(size, alignment) for op, size in _by_op(table).items()}
-
-
-# A builtin's parsed options, with 32-bit pointers and enums.
-_OPTIONS = _structs(
-    4,
-    {
-        "ARG_MAX ARG_MIN CALL_ONCE DEPTH_TO_SPACE DIV L2_NORMALIZATION LEAKY_RELU MIRROR_PAD": 4,
-        "MUL SHAPE SOFTMAX SPACE_TO_DEPTH SPLIT SPLIT_V": 4,
-        "ADD CAST CONCATENATION GATHER IF PACK SUB UNPACK VAR_HANDLE WHILE": 8,
-        "SVDF": 12,
-        "FULLY_CONNECTED UNIDIRECTIONAL_SEQUENCE_LSTM": 16,
-        "TRANSPOSE_CONV": 20,
-        "STRIDED_SLICE": 24,
-        "CONV_2D DEPTHWISE_CONV_2D": 28,
-        "RESHAPE SQUEEZE": 36,
-        "AVERAGE_POOL_2D L2_POOL_2D MAX_POOL_2D": 40,
-    },
-) | _structs(
-    1,
-    {
-        "MEAN REDUCE_ALL REDUCE_MAX REDUCE_MIN SUM": 1,
-        "CUMSUM RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR": 2,
-        "BATCH_MATMUL": 3,
-    },
-)
-_OPTIONS_64 = _OPTIONS | _structs(8, {"VAR_HANDLE": 16, "FULLY_CONNECTED": 32})
-_OPTIONS_SHORT_ENUMS = (
-    _OPTIONS
-    | _structs(4, {"SVDF": 8, "TRANSPOSE_CONV": 16})
-    | _structs(1, {"ARG_MAX ARG_MIN DIV L2_NORMALIZATION MIRROR_PAD MUL SHAPE": 1})
-    | _structs(1, {"ADD CAST SUB": 2, "FULLY_CONNECTED": 5})
-)
-
-# What a reference kernel's Init keeps for each node, with 32-bit pointers.
-_KERNEL_DATA = _by_op(
-    {
-        "SELECT_V2": 1,
-        "L2_NORMALIZATION SPACE_TO_BATCH_ND SignalPCAN VAR_HANDLE": 4,
-        "CALL_ONCE CIRCULAR_BUFFER IF RELU6 WHILE": 8,
-        "SignalEnergy SignalFilterBankLog SignalWindow": 8,
-        "BATCH_MATMUL LOGISTIC TANH": 16,
-        "HARD_SWISH MIRROR_PAD SignalDelay": 20,
-        "CONCATENATION LEAKY_RELU SignalIrfft SignalOverlapAdd": 24,
-        "ABS DIV PRELU RELU RSQRT SignalFramer": 28,
-        "AVERAGE_POOL_2D DEQUANTIZE MAX_POOL_2D QUANTIZE SignalRfft": 32,
-        "EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL NOT_EQUAL": 32,
-        "MUL SVDF SignalFilterBank SignalStacker": 36,
-        "MEAN REDUCE_ALL REDUCE_MAX REDUCE_MIN SUM SignalFilterBankSpectralSubtraction": 44,
-        "FULLY_CONNECTED": 48,
-        "SUB": 52,
-        "CONV_2D DEPTHWISE_CONV_2D PAD PADV2 SOFTMAX": 56,
-        "ADD": 60,
-        "TRANSPOSE_CONV": 72,
-        "STRIDED_SLICE": 84,
-        "SQUARED_DIFFERENCE TFLite_Detection_PostProcess": 112,
-        "ELU": 256,
-        "UNIDIRECTIONAL_SEQUENCE_LSTM": 688,
-    }
-)
-_KERNEL_DATA_64 = _KERNEL_DATA | _by_op(
-    {
-        "ASSIGN_VARIABLE": 4,
-        "BATCH_MATMUL SignalDelay SignalIrfft SignalOverlapAdd": 32,
-        "SignalFramer": 40,
-        "SignalRfft": 48,
-        "SignalFilterBankSpectralSubtraction SignalStacker": 56,
-        "SignalFilterBank": 64,
-        "FULLY_CONNECTED": 72,
-        "CONCATENATION CONV_2D DEPTHWISE_CONV_2D SOFTMAX": 80,
-        "TRANSPOSE_CONV": 88,
-    }
-)
+_OPTIONS = {op: facts.options for op, facts in OPS.items() if facts.options}
+_OPTIONS_64 = {op: OPS[op].options_64 or usual for op, usual in _OPTIONS.items()}
+_OPTIONS_SHORT_ENUMS = {op: OPS[op].short_options or usual for op, usual in _OPTIONS.items()}
+_KERNEL_DATA = {op: facts.data for op, facts in OPS.items()}
+_KERNEL_DATA_64 = {op: facts.data_64 or facts.data for op, facts in OPS.items()}
 _KERNEL_DATA_CMSIS_NN = _KERNEL_DATA | _by_op(
     {
         "AVERAGE_POOL_2D BATCH_MATMUL MAX_POOL_2D": 36,

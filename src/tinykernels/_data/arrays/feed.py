@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ..._engine.graph import Array, Shape, Tensor
-from ..notes import caution, tell
-from ..samples import WHOLE_STEPS, fills_in_order, in_step, long_axes, slid
+from ..notes import tell
+from ..samples import caution_about_hop, fills_in_order, in_step, long_axes, slid
+from ..spelling import given
 from ..values import is_quantized, stored
 from .reader import Block, StoredArray, rows_per_block
 
@@ -24,7 +25,7 @@ def array_steps(
     pairs = list(zip(arrays, ports, strict=True))
     widths = [_row_width(array.shape, port) if hop else None for array, port in pairs]
     if hop and not any(widths):
-        caution(WHOLE_STEPS)
+        caution_about_hop()
     steps = [_count(a, port, width, hop) for (a, port), width in zip(pairs, widths, strict=True)]
     if len(set(steps)) > 1:
         raise ValueError(f"the inputs must have equally many steps, found {steps}")
@@ -56,7 +57,8 @@ def _count(array: StoredArray, port: Tensor, width: int | None, hop: int | None)
         return array.count_steps(port)
     except ValueError as error:
         is_longer = math.prod(array.shape) > port.size and _row_width(array.shape, port)
-        raise ValueError(f"{error}{'; pass --hop to slide over it' * bool(is_longer)}") from None
+        advice = f"; pass {given('hop')} to slide over it" if is_longer else ""
+        raise ValueError(f"{error}{advice}") from None
 
 
 def _typed(blocks: Iterator[Array], array: StoredArray, port: Tensor) -> Iterator[Array]:

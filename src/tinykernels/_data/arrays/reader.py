@@ -9,7 +9,7 @@ import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 from numpy.lib import format as npy
@@ -72,6 +72,23 @@ class StoredArray(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.dtype.name}{list(self.shape)}"
+
+
+class _Memory(io.RawIOBase):
+    """Reads an array's bytes, without the copy of them all that io.BytesIO would make."""
+
+    def __init__(self, array: Array) -> None:
+        self._left = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+    def read(self, size: int = -1) -> bytes:
+        taken, self._left = self._left[:size], self._left[size:]
+        return taken.tobytes()
+
+
+def in_memory(array: Array) -> StoredArray:
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"expected an array of numbers, found {array.dtype}{list(array.shape)}")
+    return StoredArray(cast(IO[bytes], _Memory(array)), array.shape, array.dtype)
 
 
 def _fits(shape: Shape, port: Tensor) -> bool:

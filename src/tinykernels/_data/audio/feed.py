@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any, get_args
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from ..._engine.ops import has_state
 from ..._stages.audio.frontend import Frontend
 from ..._stages.audio.mfcc import MFCC
 from ..._stages.audio.quantize import FEATURE_UNIT, Method, quantize_features
+from ..spelling import named
 from ..windows import windows
-from .frontends import SAMPLES, Settings, make_frontend, parse_frontend, spelled
+from .frontends import SAMPLES, FrontendSource, Settings, make_frontend, parse_frontend, spelled
 
 _SHOWN_RANGE = 1e-4  # of full scale: quieter mel channels are drawn alike
 
@@ -113,6 +115,15 @@ class Feed:
             return rows.astype(port.dtype)
         return quantize_features(rows, self.method, scale=port.scale, zero_point=port.zero_point)
 
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "sample_rate": self.sample_rate,
+            "first_step_seconds": self.time_of(0),
+            "step_seconds": self.period,
+            "quantize": self.method if self.settings and self.port.dtype == INT8 else None,
+        }
+
     def __str__(self) -> str:
         pace = f"every {self.period * 1000:g} ms"
         if self.settings is None:
@@ -126,14 +137,18 @@ class Feed:
 
 def make_feed(
     graph: Graph,
-    frontend: str,
+    frontend: FrontendSource,
     *,
     method: Method = "firmware",
     sample_rate: int = 16000,
     hop: int | None = None,
 ) -> Feed:
-    """`frontend` is NAME[,KEY=VALUE...]."""
+    """Fits a front end to the model's input. One that is an object has its own sample rate."""
     name, changes = parse_frontend(frontend)
+    if not isinstance(frontend, str):
+        sample_rate = frontend.sample_rate
+    if method not in get_args(Method):
+        raise ValueError(f"{named('quantize')} must be one of {get_args(Method)}, found {method!r}")
     if len(graph.inputs) != 1 or not graph.inputs[0].size:
         raise ValueError(f"audio needs a model with one input, found {len(graph.inputs)}")
     port = graph.inputs[0]

@@ -13,10 +13,12 @@ from ..._stages.audio.frontend import Frontend
 from ..._stages.audio.mfcc import MFCC
 from ..._stages.audio.settings import defaults_of
 from ..samples import long_axes
+from ..spelling import given
 from ..values import held_range, quantized_input
 from .waveforms import takes_waveform
 
 Settings = dict[str, Any]
+FrontendSource = str | Frontend | MFCC
 
 SAMPLES = "none"
 FRONTENDS: dict[str, tuple[type[Frontend | MFCC], Settings]] = {
@@ -43,16 +45,33 @@ _WITH_MFCC_OPS = {
 }
 
 
-def parse_frontend(text: str) -> tuple[str, Settings]:
-    """From NAME[,KEY=VALUE...]: SAMPLES or a name in FRONTENDS, and the changes to it."""
-    given, *pairs = (part.strip() for part in text.split(","))
+def parse_frontend(text: FrontendSource) -> tuple[str, Settings]:
+    """Returns SAMPLES or a name in FRONTENDS, and the changes to it, for NAME[,KEY=VALUE...]."""
+    if isinstance(text, Frontend | MFCC):
+        return _nearest_preset(text)
+    if not isinstance(text, str):
+        raise TypeError(f"frontend must be a name, a Frontend or an MFCC, found {text!r}")
+    first, *pairs = (part.strip() for part in text.split(","))
     names = {re.sub("[-_]", "", name): name for name in (*FRONTENDS, SAMPLES)}
-    if (name := names.get(re.sub("[-_ ]", "", given.lower()))) is None:
-        raise ValueError(f"expected one of {', '.join(names.values())}, found {given!r}")
+    if (name := names.get(re.sub("[-_ ]", "", first.lower()))) is None:
+        raise ValueError(f"expected one of {', '.join(names.values())}, found {first!r}")
     values = (pair.partition("=") for pair in pairs)
     changes = {key.replace("-", "_"): _setting_value(value) for key, _, value in values}
     _check_keys(name, changes)
     return name, changes
+
+
+def _nearest_preset(frontend: Frontend | MFCC) -> tuple[str, Settings]:
+    settings = frontend._arguments()
+
+    def changes_to(name: str) -> Settings:
+        kind, preset = FRONTENDS[name]
+        usual = defaults_of(kind) | preset
+        return {key: value for key, value in settings.items() if value != usual[key]}
+
+    alike = [name for name, (kind, _) in FRONTENDS.items() if isinstance(frontend, kind)]
+    name = min(alike, key=lambda name: len(changes_to(name)))
+    return name, changes_to(name)
 
 
 def _check_keys(name: str, changes: Settings) -> None:
@@ -114,9 +133,9 @@ def _infer_microfrontend(graph: Graph, quantized: Tensor) -> str | None:
     return "micro_speech" if long_axes(port.shape) in one_second else None
 
 
-def _infer_mfcc(given: Tensor, port: Tensor) -> str | None:
+def _infer_mfcc(declared: Tensor, port: Tensor) -> str | None:
     """A calibrated input reaches down to digital silence, whose level differs between the kinds."""
-    axes = long_axes(given.shape)
+    axes = long_axes(declared.shape)
     shape = next((s for s in _WITH_MFCC_OPS if axes in (list(s), [math.prod(s)])), None)
     if shape is None:
         return None
@@ -130,5 +149,6 @@ def _infer_mfcc(given: Tensor, port: Tensor) -> str | None:
 def frontend_question(graph: Graph) -> str:
     return (
         f"cannot tell which front end makes {', '.join(map(str, graph.inputs))} from audio; "
-        "name it with --frontend (none for the samples themselves), or give features as .npy files"
+        f"name it with {given('frontend')} (none for the samples themselves), "
+        "or give features as .npy files"
     )

@@ -19,6 +19,7 @@ from ..._engine.graph import INT16, Array
 from ..extras import require
 from ..notes import caution
 from ..outputs import Scratch
+from ..spelling import given, named
 from .parts import Part, mpeg_streams, ogg_links, samples_after, wav_files
 
 SUFFIXES = frozenset(
@@ -60,7 +61,7 @@ def read_blocks(file: BinaryIO, sample_rate: int, conversion: Conversion) -> Ite
 
     try:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            reader = _Reader(file, data, sample_rate, conversion)
+            reader = _PartReader(file, data, sample_rate, conversion)
             for block in reader.blocks():
                 yield block if block.dtype == INT16 else _as_int16(block)
     except soundfile.LibsndfileError as error:
@@ -85,7 +86,7 @@ def _as_int16(block: Array) -> Array:
     return np.asarray(np.clip(np.rint(block * 32768), -32768, 32767), INT16)
 
 
-class _Reader:
+class _PartReader:
     """Hands libsndfile one part of a file after another, and checks that it left nothing out."""
 
     def __init__(self, file: BinaryIO, data: mmap.mmap, rate: int, conversion: Conversion) -> None:
@@ -103,7 +104,7 @@ class _Reader:
                         since = f" from {self.seconds:.3f} s on" if self.seconds else ""
                         raise ValueError(
                             f"the sample rate{since} is {sound.samplerate} Hz, "
-                            f"not {self._rate} Hz; pass --resample to convert it"
+                            f"not {self._rate} Hz; pass {given('resample', True)} to convert it"
                         )
                     blocks = _resampled(blocks, sound.samplerate, self._rate)
                 yield from blocks
@@ -190,7 +191,8 @@ class _Reader:
                 raise ValueError(
                     f"its {sound.channels} channels differ, first at "
                     f"{self.seconds + int(unequal.argmax()) / sound.samplerate:.3f} s; "
-                    "pass --channel 0, --channel 1 or --channel mix"
+                    f"pass {given('channel', 0)}, {given('channel', 1)} "
+                    f"or {given('channel', 'mix')}"
                 )
             frames += len(block)
             self.seconds += len(block) / sound.samplerate
@@ -205,12 +207,12 @@ class _Reader:
 def _stream_class() -> Any:
     import soundfile
 
-    class Stream(soundfile.SoundFile):  # type: ignore[misc]
+    class Recording(soundfile.SoundFile):  # type: ignore[misc]
         def seekable(self) -> bool:
             """soundfile seeks after every read, which fails in a FLAC file of unknown length."""
             return False
 
-    return Stream
+    return Recording
 
 
 class _Nameless(io.FileIO):
@@ -248,7 +250,9 @@ def _open(file: IO[bytes], **layout: Any) -> Any:
 
 
 def _resampled(blocks: Iterator[Array], found: int, wanted: int) -> Iterator[Array]:
-    stream = require("soxr", "resample", "--resample").ResampleStream(found, wanted, 1, "float64")
+    stream = require("soxr", "resample", named("resample")).ResampleStream(
+        found, wanted, 1, "float64"
+    )
     length = max(_BLOCK_FRAMES * found // wanted, 1)  # so a higher rate takes no more memory
     for block in blocks:
         for start in range(0, len(block), length):

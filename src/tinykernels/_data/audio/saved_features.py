@@ -15,6 +15,7 @@ from ..._stages.audio.mfcc import MFCC
 from ..._stages.audio.settings import defaults_of
 from ..arrays.reader import StoredArray
 from ..notes import caution
+from ..spelling import given
 from ..text import parse_json
 from .feed import Feed
 from .frontends import Settings
@@ -48,6 +49,8 @@ def are_features(array: StoredArray, feed: Feed) -> bool:
 
 
 def _origin(file: IO[bytes]) -> tuple[str, Settings] | None:
+    if not file.seekable():  # an array in memory
+        return None
     position = file.tell()
     file.seek(max(file.seek(0, os.SEEK_END) - _MOST_BYTES, position))
     _, mark, text = file.read().rpartition(_MARK)
@@ -73,7 +76,7 @@ def _check_origin(kind: str, found: Settings, feed: Feed) -> None:
         remedy = f"{remedy[:-1]},sample_rate={feed.sample_rate}`"
     message = (
         f"its features were made with {made}, but the front end {feed.name} has {needed}; "
-        f"{remedy} or, if the model takes these, pass --frontend {feed.name},{made}"
+        f"{remedy} or, if the model takes these, pass {given('frontend', f'{feed.name},{made}')}"
     )
     unchosen = {key for key in keys if found.get(key) == defaults_of(ours)[key]}
     if unchosen or _FRAMING.intersection(keys):

@@ -13,6 +13,7 @@ from ..._engine.numerics import affine
 from ..audio.feed import Watcher
 from ..notes import caution, tell
 from ..reading import Reading
+from ..spelling import given, named
 from ..values import count_saturated, held_range, is_quantized
 from .pixels import Pixels, infer_pixels
 from .reader import Opener, Size
@@ -21,17 +22,18 @@ _SHADES = np.arange(256).reshape(256, 1)
 _MOST_SATURATED = 0.05  # of the shades
 
 
-class Layout(NamedTuple):
+class ImageLayout(NamedTuple):
     size: Size
     channels: int
     is_planar: bool = False  # NCHW
 
     def __str__(self) -> str:
         colours = {1: "grey", 3: "RGB", 4: "RGBA"}[self.channels]
-        return f"{self.size[0]} x {self.size[1]} {colours}{', channels first' * self.is_planar}"
+        order = ", channels first" if self.is_planar else ""
+        return f"{self.size[0]} x {self.size[1]} {colours}{order}"
 
 
-def _layout(port: Tensor, found: Size | None) -> Layout | None:
+def _layout(port: Tensor, found: Size | None) -> ImageLayout | None:
     """A flat input takes any image of as many values, and otherwise wants a square one."""
     axes = list(port.shape)
     if len(axes) == 4 and axes[0] == 1:
@@ -39,23 +41,23 @@ def _layout(port: Tensor, found: Size | None) -> Layout | None:
     if sum(size > 1 for size in axes) > 1:
         match axes:
             case [1, height, width] | [height, width]:
-                return Layout((width, height), 1)
+                return ImageLayout((width, height), 1)
             case [height, width, 1 | 3 | 4 as channels]:
-                return Layout((width, height), channels)
+                return ImageLayout((width, height), channels)
             case [3 | 4 as channels, height, width]:
-                return Layout((width, height), channels, is_planar=True)
+                return ImageLayout((width, height), channels, is_planar=True)
         return None
     squares = [(math.isqrt(port.size // channels),) * 2 for channels in (1, 3)]
     for width, height in [found, *squares] if found else squares:
         if port.size > 1 and port.size in (width * height, 3 * width * height):
-            return Layout((width, height), port.size // (width * height))
+            return ImageLayout((width, height), port.size // (width * height))
     return None
 
 
-class _Conversion(NamedTuple):
+class _PixelMap(NamedTuple):
     """All that is the same for every image of one size."""
 
-    layout: Layout
+    layout: ImageLayout
     table: Array  # the stored values [channels, 256], or [1, 256] if all are alike
     offset: Array | None  # if the table only adds this to each byte
     choice: str
@@ -66,7 +68,7 @@ class ImageFeed:
     def __init__(self, graph: Graph, reading: Reading) -> None:
         self._graph, self._reading, self._port = graph, reading, graph.inputs[0]
         self._opener = Opener()
-        self._last: tuple[Size, _Conversion] | None = None
+        self._last: tuple[Size, _PixelMap] | None = None
 
     @functools.cached_property
     def pixels(self) -> Pixels:
@@ -109,7 +111,7 @@ class ImageFeed:
             1, *self._port.shape
         )
 
-    def _conversion(self, found: Size) -> _Conversion:
+    def _conversion(self, found: Size) -> _PixelMap:
         if self.problem:
             raise ValueError(self.problem)
         port, reading, pixels = self._port, self._reading, self.pixels
@@ -118,17 +120,20 @@ class ImageFeed:
         if layout.size != found and not reading.resize:
             raise ValueError(
                 f"the image is {found[0]} x {found[1]}, but the model takes {layout}; "
-                "pass --resize, or --crop to keep its proportions"
+                f"pass {given('resize', True)}, or {given('crop', True)} to keep its proportions"
             )
         if any(len(part) not in (1, layout.channels) for part in (pixels.mean, pixels.deviation)):
-            raise ValueError(f"--pixels must have one value for each channel of {layout}, or one")
+            raise ValueError(
+                f"{named('pixels')} must have one value for each channel of {layout}, or one"
+            )
         choice = f"read as an image of {layout}, pixels {pixels.name}"
         if not reading.pixels:
             choice += " (inferred from the input's quantization)"
         if self._takes_bytes:
             choice += ", fed as pixel - 128" if port.dtype == INT8 else ", fed as they are"
         if layout.size != found:
-            choice += f", {'cropped to its middle and ' * reading.crop}resized (bilinear)"
+            choice += ", cropped to its middle and resized" if reading.crop else ", resized"
+            choice += " (bilinear)"
 
         real, doubt = pixels.real(_SHADES), None
         if is_quantized(port) and count_saturated(real, port) > _MOST_SATURATED * real.size:
@@ -138,7 +143,7 @@ class ImageFeed:
         if len(set(table[0].tolist())) < 16:
             doubt = doubt or f"the input tells few shades apart with pixels {pixels.name}"
         only_adds = table.itemsize == 1 and np.array_equal(table, _SHADES.T + int(table[0, 0]))
-        return _Conversion(
+        return _PixelMap(
             layout, table, table.view(UINT8)[0, 0] if only_adds else None, choice, doubt
         )
 

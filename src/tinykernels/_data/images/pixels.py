@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._engine.graph import UINT8, Array, Graph, Tensor
+from ..spelling import given
 from ..values import held_range, quantized_input
 
 _PRESETS = {"imagenet": "0.485,0.456,0.406/0.229,0.224,0.225"}
@@ -67,7 +68,8 @@ def infer_pixels(graph: Graph) -> Pixels:
         if abs(low + 2.118) + abs(high - 2.64) < 0.1:
             found += ", much as imagenet gives"
     raise ValueError(
-        f"cannot tell how the model wants its pixels, since {found}; pass --pixels with {_FORMS}"
+        f"cannot tell how the model wants its pixels, since {found}; "
+        f"pass {given('pixels')} with {_FORMS}"
     )
 
 

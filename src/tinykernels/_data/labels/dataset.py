@@ -15,8 +15,9 @@ from ..folders import InputFile, files_in, inputs_in, is_hidden, some_of
 from ..kinds import READABLE, kind_by_name
 from ..notes import caution, tell
 from ..regular import open_regular
+from ..spelling import given
 from ..text import folded, open_text
-from .truth import Entry, Names, read_truth
+from .truth import Names, TruthRow, read_truth
 
 _MOST_SPELLED = 64  # classes in a message
 
@@ -41,7 +42,8 @@ def from_folders(
         folders = {e.name for e in entries if os.path.isdir(e) and not is_hidden(e.name)}
     if not (used := folders & set(owners)):
         raise ValueError(
-            f"{folder}: expected a folder for each class; for a table of classes, pass --truth"
+            f"{folder}: expected a folder for each class; for a table of classes, "
+            f"pass {given('truth')}"
         )
     if loose := [file.name for file, owner in zip(found, owners, strict=True) if owner not in used]:
         caution(f"in no class's folder, so not counted: {some_of(loose)}")
@@ -69,7 +71,7 @@ def from_table(
         entries = read_truth(text, names, column)
         with _doubting(doubt):
             numbers, class_names = _number([e.label for e in entries], labels, count, "class")
-        listed: dict[int | str, Entry] = {}
+        listed: dict[int | str, TruthRow] = {}
         for entry in entries:
             first = listed.setdefault(entry.name if entry.file is None else entry.file, entry)
             if numbers[first.label] != numbers[entry.label]:
@@ -109,10 +111,10 @@ def _check_fit(numbers: dict[str, int], count: int, doubt: str | None) -> None:
 
 
 def _number(
-    given: Collection[str], labels: Sequence[str] | None, count: int, noun: str
+    spelled: Collection[str], labels: Sequence[str] | None, count: int, noun: str
 ) -> tuple[dict[str, int], list[str]]:
     """Each name's class, and each class's name, in its most frequent spelling."""
-    uses = Counter(given)
+    uses = Counter(spelled)
     names = sorted(uses, key=lambda name: (uses[name], name))
     if labels is not None:
         return _by_labels(names, labels, noun), list(labels)
@@ -131,7 +133,7 @@ def _number(
     if len(ordered) != count:
         raise ValueError(
             f"the model has {count} classes, but found {len(ordered)} ({some_of(ordered)}); "
-            "pass --labels to say which is which"
+            f"pass {given('labels')} to say which is which"
         )
     tell(f"the classes are taken in the order of their names: {some_of(ordered)}")
     places = {spellings[name]: number for number, name in enumerate(ordered)}
@@ -143,8 +145,8 @@ def _check_one_order(numbers: dict[str, int], count: int) -> None:
     if len(numbers) == count:
         as_numbers = sorted(numbers, key=numbers.__getitem__)
     elif max(numbers.values()) < count:  # the other classes had folders in training
-        digits, given = min(map(len, numbers)), {number: name for name, number in numbers.items()}
-        as_numbers = [given.get(number) or str(number).zfill(digits) for number in range(count)]
+        digits, spelled = min(map(len, numbers)), {number: name for name, number in numbers.items()}
+        as_numbers = [spelled.get(number) or str(number).zfill(digits) for number in range(count)]
     else:
         return
     as_text = sorted(as_numbers)
@@ -157,8 +159,8 @@ def _check_one_order(numbers: dict[str, int], count: int) -> None:
         )
         raise _TwoOrders(
             "its folders sort in one order as numbers, and in another as Keras and torchvision "
-            f"sort them; pass --labels {keras} if one of those read them in training, "
-            f"or else --labels {plain}"
+            f"sort them; pass {given('labels', keras)} if one of those read them in training, "
+            f"or else {given('labels', plain)}"
         )
 
 

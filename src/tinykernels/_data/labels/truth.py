@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 
 from ..kinds import kind_by_name
 from ..notes import tell
+from ..spelling import given
 from ..tables.headings import names_class
 from ..tables.rows import SEPARATORS, Lines, Row, split
 from ..text import folded
@@ -18,7 +19,7 @@ _DEEPEST = 32  # folders in a path
 _MOST_FILE_COLUMNS = 8  # in which the file is looked for
 
 
-class Entry(NamedTuple):
+class TruthRow(NamedTuple):
     line: int
     name: str  # as the table has it
     file: int | None  # among the known names; None if it is not there
@@ -69,7 +70,7 @@ class _Cut(NamedTuple):
         return [" ".join(parts[:-1]), parts[-1]] if self.joins_names and parts[2:] else parts
 
 
-def read_truth(text: IO[str], names: Names, column: str | None = None) -> list[Entry]:
+def read_truth(text: IO[str], names: Names, column: str | None = None) -> list[TruthRow]:
     """Returns an entry for each row. The file is in the column that names the most files.
 
     `column` is the heading or number of the class's column, if the user has given it.
@@ -98,7 +99,7 @@ def read_truth(text: IO[str], names: Names, column: str | None = None) -> list[E
                 f"line {row.line}: expected {usual} cells with a class, found {row.cells[:8]}"
             )
     return [
-        Entry(line, cells[file_column], names.find(cells[file_column]), cells[class_column])
+        TruthRow(line, cells[file_column], names.find(cells[file_column]), cells[class_column])
         for line, cells in body
     ]
 
@@ -121,28 +122,30 @@ def _rows_above(rows: Sequence[Row], column: int, names: Names) -> list[Row]:
 
 
 def _class_column(
-    body: Sequence[Row], headings: list[str], file_column: int, width: int, given: str | None
+    body: Sequence[Row], headings: list[str], file_column: int, width: int, wanted: str | None
 ) -> int:
     """Raises ValueError where the table leaves a choice."""
     others = [k for k in range(max(width, len(headings))) if k != file_column]
-    if given is not None:
-        named = [k for k in others if headings and folded(headings[k]) == folded(given)]
-        named = named or [k for k in others if str(k) == given.strip()]
+    if wanted is not None:
+        fitting = [k for k in others if headings and folded(headings[k]) == folded(wanted)]
+        fitting = fitting or [k for k in others if str(k) == wanted.strip()]
     else:
         # pandas numbers its rows in a column without a heading.
         others = [k for k in others if not headings or headings[k] or k > 0]
-        named = [k for k in others if headings and names_class(headings[k])]
+        fitting = [k for k in others if headings and names_class(headings[k])]
         if len(others) == 1:
             return others[0]
         if not headings and _is_mlperf(body, file_column):
             return 2
-        if _is_one_hot([row.cells[file_column + 1 :] for row in body]) and not named:
+        if _is_one_hot([row.cells[file_column + 1 :] for row in body]) and not fitting:
             raise ValueError("it has a column of 0 and 1 for each class; give the class in one")
-    if len(named) == 1:
-        return named[0]
-    choices = [repr(headings[k]) if headings else str(k) for k in (named or others)[:12]]
-    problem = "cannot tell which column has the class" if given is None else f"no column {given!r}"
-    raise ValueError(f"{problem}; pass --truth-column with {' or '.join(choices)}")
+    if len(fitting) == 1:
+        return fitting[0]
+    choices = [repr(headings[k]) if headings else str(k) for k in (fitting or others)[:12]]
+    problem = (
+        "cannot tell which column has the class" if wanted is None else f"no column {wanted!r}"
+    )
+    raise ValueError(f"{problem}; pass {given('truth_column')} with {' or '.join(choices)}")
 
 
 def _is_mlperf(body: Sequence[Row], file_column: int) -> bool:
@@ -171,10 +174,10 @@ def _layout(lines: Lines, names: Names) -> tuple[_Cut, int]:
             cut = _Cut(separator, joins_names)
             rows = [cut.cells(split(line, separator)) for line in lines.head]
             for column in range(_MOST_FILE_COLUMNS):
-                named = [c[column] for c in rows if c[1:] and _file(Row(0, c), column, names)]
-                # The class 1 or the row number 1 would also fit a file named 1.png.
-                whole = sum(bool(os.path.splitext(name)[1]) for name in named)
-                found[cut, column] = whole + len(set(named))
+                fitting = [c[column] for c in rows if c[1:] and _file(Row(0, c), column, names)]
+                # The class 1 or the row number 1 would also fit a file fitting 1.png.
+                whole = sum(bool(os.path.splitext(name)[1]) for name in fitting)
+                found[cut, column] = whole + len(set(fitting))
     best = max(found, key=found.__getitem__)
     if not found[best]:
         start = f", such as {lines.head[-1].strip()[:60]!r}," if lines.head else ""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import IO
 
@@ -14,7 +13,8 @@ from ..._engine.graph import Array, Tensor
 from ..arrays.reader import Block
 from ..notes import caution, tell
 from ..reading import Reading
-from ..samples import WHOLE_STEPS, fills_in_order, in_step, long_axes, slid
+from ..samples import caution_about_hop, fills_in_order, in_step, long_axes, slid
+from ..spelling import given, named
 from ..values import stored
 from .headings import names_no_measurement
 from .numerals import is_number
@@ -33,12 +33,12 @@ def table_steps(text: IO[str], ports: Sequence[Tensor], reading: Reading) -> Ite
     chosen = [column for key in reading.columns for column in table.find(key)]
     columns = chosen or _all_columns(table, ports)
     if not _fits(len(columns), ports, len(table.columns) == 1):
-        raise ValueError(f"--columns names {len(columns)}, but {_rows_wanted(ports)}")
+        raise ValueError(f"{named('columns')} names {len(columns)}, but {_rows_wanted(ports)}")
     if any(table.names) or chosen:
         more = f" and {len(columns) - 8} more" if columns[8:] else ""
         tell(f"the columns used are {', '.join(map(table.title, columns[:8]))}{more}")
     if reading.hop and len(columns) == size:
-        caution(WHOLE_STEPS)
+        caution_about_hop()
     rows = table.numbers(columns)
     if len(ports) > 1:
         return _shared_out(rows, ports)
@@ -110,9 +110,9 @@ def _all_columns(table: Table, ports: Sequence[Tensor]) -> list[int]:
     if not fits:
         causes.insert(0, f"it has {len(columns)} columns, but {_rows_wanted(ports)}")
     if _fits(len(rest), ports):
-        causes.append(f"pass --columns {shlex.quote(_keys(table, rest))}")
+        causes.append(f"pass {given('columns', _keys(table, rest))}")
     elif len(columns) > 1:
-        causes.append(f"--columns picks some of {table.listing()}")
+        causes.append(f"{named('columns')} picks some of {table.listing()}")
     raise ValueError("; ".join(causes))
 
 
@@ -120,7 +120,7 @@ def _keys(table: Table, columns: Sequence[int]) -> str:
     first, last = table.columns.index(columns[0]), table.columns.index(columns[-1])
     if len(columns) == last - first + 1 > 12:
         return f"{first}-{last}"
-    return ",".join(map(table.key, columns[:64])) + ",..." * bool(columns[64:])
+    return ",".join(map(table.key, columns[:64])) + (",..." if columns[64:] else "")
 
 
 def _is_clock(table: Table, column: int, fits: bool) -> bool:

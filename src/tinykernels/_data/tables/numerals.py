@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._engine.graph import FLOAT64, Array, DType
 from ..notes import tell
+from ..spelling import given
 
 MARKS = {"point": ".", "comma": ","}
 
@@ -95,7 +96,8 @@ class Numerals:
                 tell(f"the point in {cells[doubtful['.']]} is taken for a decimal point")
             return "."
         if self._usual_mark is None or "." in doubtful:
-            advice = "pass --decimal comma, or --decimal point if the comma groups thousands"
+            comma, point = given("decimal", "comma"), given("decimal", "point")
+            advice = f"pass {comma}, or {point} if the comma groups thousands"
             raise BadCell(doubtful[","], f"can be read in two ways; {advice}")
         return self._usual_mark
 

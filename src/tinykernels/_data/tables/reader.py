@@ -11,6 +11,7 @@ from typing import IO
 
 from ..._engine.graph import Array
 from ..notes import caution, tell
+from ..spelling import given
 from ..text import folded
 from .numerals import MARKS, BadCell, Numerals, is_number
 from .plotter import plotted_names, plotted_rows
@@ -86,7 +87,8 @@ class Table:
         )
 
     def listing(self) -> str:
-        return ", ".join(map(self.title, self.columns[:12])) + " ..." * (len(self.columns) > 12)
+        more = " ..." if len(self.columns) > 12 else ""
+        return ", ".join(map(self.title, self.columns[:12])) + more
 
     def numbers(self, columns: Sequence[int]) -> Iterator[Array]:
         """Blocks of float64 [rows, columns]. The file is read once."""
@@ -139,7 +141,7 @@ class Table:
         return f"line {row.line} has {len(row.cells)} of the table's {self._width} cells: {text!r}"
 
     def _describe(self, above: Sequence[Row], is_plotted: bool) -> None:
-        cells = f" with {SEPARATORS[self._separator]} between cells" * (self._width > 1)
+        cells = f" with {SEPARATORS[self._separator]} between cells" if self._width > 1 else ""
         headings = f"headings in line {self._headings[0].line}" if self._headings else "no headings"
         layout = " with a name before each value" if is_plotted else f"{cells}, {headings}"
         tell(f"read as a table{layout}")
@@ -193,7 +195,8 @@ def _is_one_column(lines: Sequence[str], mark: str | None, usual_width: int) -> 
     if is_shown or above or usual_width == 1:
         return True
     raise ValueError(
-        f"{pairs[0]!r} may be 2 columns, or 1 with a decimal comma; pass --decimal point or comma"
+        f"{pairs[0]!r} may be 2 columns, or 1 with a decimal comma; "
+        f"pass {given('decimal', 'point')} or {given('decimal', 'comma')}"
     )
 
 

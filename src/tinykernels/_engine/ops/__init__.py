@@ -63,6 +63,10 @@ def traits_of(node: Node) -> Traits:
     return TRAITS.get((node.op, node.is_custom), NO_TRAITS)
 
 
-def has_state(graph: Graph) -> bool:
-    """Whether it is a streaming one, which must be given each frame once."""
-    return any(t.memory and not t.takes_sequences for t in map(traits_of, graph.nodes))
+def has_state(graph: Graph, *, in_sequences: bool = False) -> bool:
+    """Tells whether a graph remembers earlier calls, and so must be given each frame once.
+
+    An LSTM takes a whole sequence in each call, so its state counts only with `in_sequences`.
+    """
+    traits = map(traits_of, graph.nodes)
+    return any(each.memory and (in_sequences or not each.takes_sequences) for each in traits)

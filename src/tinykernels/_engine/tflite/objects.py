@@ -24,7 +24,7 @@ def object_schema() -> ModuleType:
     for name, members in schema.ENUMS.items():
         setattr(module, name, type(name, (), members))
     for name in schema.TABLES:
-        setattr(module, name, type(name, (_Table,), _accessors(name)))
+        setattr(module, name, type(name, (_Binding,), _accessors(name)))
         setattr(module, f"{name}T", type(f"{name}T", (_Object,), {}))
     return module
 
@@ -34,13 +34,13 @@ def _capitalized(field: str) -> str:
 
 
 def _accessors(table: str) -> dict[str, Any]:
-    found: dict[str, Any] = {f"GetRootAs{table}": vars(_Table)["GetRootAs"]}
+    found: dict[str, Any] = {f"GetRootAs{table}": vars(_Binding)["GetRootAs"]}
     for name, field in schema.fields(table).items():
-        methods: dict[str, Callable[..., Any]] = {"": _Table._read}
+        methods: dict[str, Callable[..., Any]] = {"": _Binding._read}
         if field.target.startswith("["):
-            methods |= {"Length": _Table._length, "IsNone": _Table._is_none}
+            methods |= {"Length": _Binding._length, "IsNone": _Binding._is_none}
         if field.element is not None:
-            methods["AsNumpy"] = _Table._array
+            methods["AsNumpy"] = _Binding._array
         found |= {_capitalized(name) + end: partialmethod(m, field) for end, m in methods.items()}
     return found
 
@@ -49,7 +49,7 @@ def _flags(kind: str) -> Any:
     return getattr(number_types, f"{kind[0].upper()}{kind[1:]}Flags")
 
 
-class _Table:
+class _Binding:
     @classmethod
     def GetRootAs(cls, buf: Any, offset: int = 0) -> Self:
         root = cls()
@@ -96,14 +96,14 @@ def _opened(name: str, buf: Any, pos: int) -> Any:
 
 class _Object:
     @classmethod
-    def InitFromObj(cls, table: _Table) -> Self:
+    def InitFromObj(cls, table: _Binding) -> Self:
         unpacked = cls()
         for name in schema.fields(type(table).__name__):
             setattr(unpacked, name[0] + _capitalized(name)[1:], _unpacked_field(table, name))
         return unpacked
 
 
-def _unpacked_field(table: _Table, name: str) -> Any:
+def _unpacked_field(table: _Binding, name: str) -> Any:
     fields = schema.fields(type(table).__name__)
     field = fields[name]
     if field.target and table._is_none(field):
@@ -120,6 +120,6 @@ def _unpacked_field(table: _Table, name: str) -> Any:
 
 
 def _unpacked(value: Any) -> Any:
-    if not isinstance(value, _Table):
+    if not isinstance(value, _Binding):
         return value
     return getattr(object_schema(), f"{type(value).__name__}T").InitFromObj(value)

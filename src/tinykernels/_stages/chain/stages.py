@@ -28,20 +28,20 @@ from ..audio.cepstrum import bands_graph
 from ..audio.frontend import Frontend
 from ..audio.graph import ExportedGraph
 from ..audio.mfcc import MFCC
-from ..kernels.base import Kernel, compile_graph
+from ..kernels.base import StreamKernel, compile_graph
 from ..kernels.stacker import Stacker
 from ..kernels.svdf import SVDF
 from ..signal.streams import FilterBankSpectralSubtraction, Framer, OverlapAdd
 from .piece import Assembly, Piece
 
-Stage = Model | Frontend | MFCC | Kernel
+Stage = Model | Frontend | MFCC | StreamKernel
 
 
 def piece_of(stage: Stage, given: Tensor | None, assembly: Assembly) -> Piece:
     """`given` is what the stage before gives, to which kernels adapt."""
     if isinstance(stage, Model):
         return _model(stage, assembly)
-    if isinstance(stage, Kernel):
+    if isinstance(stage, StreamKernel):
         return _kernel(stage, given)
     if isinstance(stage, MFCC):
         piece = _framed(bands_graph(stage._settings), stage.step_samples, assembly)
@@ -77,7 +77,7 @@ def _model(model: Model, assembly: Assembly) -> Piece:
     return Piece(Nodes(main.nodes), main.inputs, outputs, ready, any(map(has_state, graphs)))
 
 
-def _kernel(kernel: Kernel, given: Tensor | None) -> Piece:
+def _kernel(kernel: StreamKernel, given: Tensor | None) -> Piece:
     settings = kernel._arguments()
     x = _input_of(kernel, settings, given)
     node = kernel._node(x)
@@ -100,7 +100,7 @@ def _kernel(kernel: Kernel, given: Tensor | None) -> Piece:
     return piece
 
 
-def _input_of(kernel: Kernel, settings: dict[str, Any], given: Tensor | None) -> Tensor:
+def _input_of(kernel: StreamKernel, settings: dict[str, Any], given: Tensor | None) -> Tensor:
     if isinstance(kernel, SVDF):
         weights = settings["weights_feature"]
         has_batch = given is not None and given.shape[1:] == weights.shape[1:]
@@ -117,7 +117,7 @@ def _input_of(kernel: Kernel, settings: dict[str, Any], given: Tensor | None) ->
     return like(given)
 
 
-def _is_always_ready(kernel: Kernel, settings: dict[str, Any]) -> bool:
+def _is_always_ready(kernel: StreamKernel, settings: dict[str, Any]) -> bool:
     if isinstance(kernel, Stacker):
         return bool(settings["right_context"] == 0 and settings["step"] == 1)
     return bool(settings["prefill"] or settings["frame_size"] <= settings["frame_step"])

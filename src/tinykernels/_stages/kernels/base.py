@@ -79,7 +79,7 @@ def _function(
     return compile_graph([node], tensors, node.outputs), []
 
 
-class Kernel(Stateful):
+class StreamKernel(Stateful):
     """A stateful node with one input. The first call fixes its dtype and streams until `reset`.
 
     A subclass checks its parameters, passes them here, and implements `_node`. Saved state is

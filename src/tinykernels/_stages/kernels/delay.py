@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..._engine.graph import INT16, Node, Shape, Tensor
 from ..._engine.runtime.arguments import as_integer
-from .base import Kernel, result
+from .base import StreamKernel, result
 
 
-class Delay(Kernel):
+class Delay(StreamKernel):
     """Delays the last axis of int16 or float32 input by `delay_length` samples, from zeros.
 
     Each position along the leading axes is a stream of its own. Chunks may have any length.

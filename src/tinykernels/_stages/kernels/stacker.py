@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..._engine.graph import BOOL, INT16, Node, Tensor
 from ..._engine.runtime.arguments import as_integer
-from .base import Kernel, result
+from .base import StreamKernel, result
 
 
-class Stacker(Kernel):
+class Stacker(StreamKernel):
     """Stacks int16 or float32 frames with their neighbours in time, giving `(stacked, ready)`.
 
     A stack holds `left_context + 1 + right_context` frames of `num_channels`, flat and oldest

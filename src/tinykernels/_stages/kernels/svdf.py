@@ -24,12 +24,12 @@ from ..._engine.graph import (
 from ..._engine.runtime.arguments import as_array, as_float, as_integer, as_typed_array
 from ..._native.float_mode import default_float_mode
 from .activations import ActivationName, activation_code
-from .base import Kernel
+from .base import StreamKernel
 
 _QUANTIZED = ("input", "weights_feature", "weights_time", "state", "output")
 
 
-class SVDF(Kernel):
+class SVDF(StreamKernel):
     """A bank of filters, each the product of a filter over features and a filter over time.
 
     `weights_feature` is [filters, inputs], `weights_time` is [filters, memory] with the oldest

@@ -5,10 +5,10 @@ from __future__ import annotations
 from ..._engine.graph import BOOL, INT16, UINT32, Node, Shape, Tensor
 from ..._engine.runtime.arguments import as_bounded, as_integer, as_real
 from ..audio import nodes
-from ..kernels.base import Kernel, result
+from ..kernels.base import StreamKernel, result
 
 
-class Framer(Kernel):
+class Framer(StreamKernel):
     """Cuts int16 or float32 [..., samples] into overlapping [..., frames, frame_size].
 
     A chunk is a whole number of steps, and gives one frame for each. A call returns the frames and
@@ -28,7 +28,7 @@ class Framer(Kernel):
         return (*shape[:-1], self._given["frame_step"])
 
 
-class OverlapAdd(Kernel):
+class OverlapAdd(StreamKernel):
     """Sums int16 or float32 [..., frames, frame_size] into [..., frames * frame_step].
 
     int16 sums saturate. A chunk may hold any number of frames.
@@ -46,7 +46,7 @@ class OverlapAdd(Kernel):
         return (*shape[:-2], 1, *shape[-1:])
 
 
-class FilterBankSpectralSubtraction(Kernel):
+class FilterBankSpectralSubtraction(StreamKernel):
     """Subtracts a running estimate of the noise from one frame of uint32 [..., num_channels].
 
     A call returns the channels and the estimate; `run` takes many frames. Odd channels use

@@ -6,6 +6,7 @@ import math
 from typing import Literal
 
 from ..._data.samples import long_axes
+from ..._data.spelling import named
 from ..._engine.graph import BOOL, Graph, Node, Tensor
 
 Task = Literal["classes"]
@@ -112,7 +113,9 @@ def head_named(graph: Graph, name: str | int) -> Head:
         found = [head for head in heads if spelling(head).lower() == str(name).strip().lower()]
         if len(found) == 1:
             return found[0]
-    raise ValueError(f"--head: expected the name or number of {listed(heads)}, found {name!r}")
+    raise ValueError(
+        f"{named('head')}: expected the name or number of {listed(heads)}, found {name!r}"
+    )
 
 
 def listed(heads: list[Head]) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._data.labels.reader import is_background
 from ..._data.notes import tell
+from ..._data.spelling import given, named
 from ..._engine.graph import BOOL, FLOAT64, UINT8, Array, Network, Tensor
 from ..unwritten import call_periods
 from .heads import Head, Task, head_named, likely_heads, listed
@@ -32,14 +33,14 @@ class MainOutput:
 
     def __init__(self, network: Network, name: str | int | None, task: Task | None) -> None:
         if task not in (None, *get_args(Task)):
-            raise ValueError(f"--task: expected {' or '.join(get_args(Task))}, found {task!r}")
+            raise ValueError(f"{named('task')}: expected classes, found {task!r}")
         graph = network.graphs[0]
         self.rivals: list[Head] = likely_heads(graph) if name is None else [head_named(graph, name)]
         self.head = head = self.rivals[0]
         self.position, self.tensor = head.position, head.tensor
         if self.is_settled and sum(port.dtype != BOOL for port in graph.outputs) > 1:
             ending = f", which ends in {head.ending}" if name is None and head.ending else ""
-            tell(f"the answer is {head}{ending} (--head)")
+            tell(f"the answer is {head}{ending}")
         self.is_classifier = task is not None or head.shows_classes
         self.backgrounds = np.zeros(head.width, bool)
         self.take_labels(None)
@@ -57,7 +58,10 @@ class MainOutput:
         return len(self.rivals) == 1
 
     def question(self) -> str:
-        return f"cannot tell whether the answer is {listed(self.rivals)}; name it with --head"
+        return f"cannot tell whether the answer is {listed(self.rivals)}"
+
+    def request(self) -> str:
+        return f"{self.question()}; name it with {given('head')}"
 
     def take_labels(self, labels: Sequence[str] | None) -> None:
         """Takes labels that fit the output as a sign of classes, and finds the background."""

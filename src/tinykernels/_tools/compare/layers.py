@@ -5,12 +5,9 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from operator import itemgetter
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,62 +16,17 @@ from ..._data.folders import InputFile
 from ..._data.notes import muted, tell
 from ..._data.samples import in_step
 from ..._data.setup import Setup
-from ..._data.sources import Stream
+from ..._data.sources import InputStream
 from ..._data.values import count_saturated, is_quantized
 from ..._engine.compiler import compile_model
 from ..._engine.graph import FLOAT32, Array, Tensor
 from ..._engine.runtime.program import Program
 from ..._engine.runtime.stateful import program_of
+from ..answers.classes import Classes
 from ..answers.scores import MainOutput, real_values
-from ..evaluate.accuracy import Classes
-from ..plots.figures import save_layers
-from ..report import Report
-from ..runner import Job, Outcome, Steps
+from ..runner import FileJob, Outcome, Steps
+from .comparison import Comparison, Layer
 from .matching import count_layers, match_layers, match_ports
-
-
-class Layer(NamedTuple):
-    """`node` and `tensor` count in the quantized model. An input has no node."""
-
-    name: str
-    node: int | None
-    op: str
-    tensor: int
-    float_tensor: int
-    snr_db: float = np.nan
-    saturated: float = np.nan
-
-
-@dataclass(kw_only=True)
-class Comparison(Report):
-    """`total` counts steps, and one for each file that could not be run."""
-
-    float_model: str
-    total: int = 0
-    agree: int | None = 0  # None if the output is no choice among classes
-    layers: list[Layer] = field(default_factory=list)  # in the order of the nodes
-    unmatched: int = 0
-    differing: list[str] = field(default_factory=list)
-
-    @property
-    def agreement(self) -> float | None:
-        return None if self.agree is None else self.agree / self.total
-
-    def worst_first(self) -> list[Layer]:
-        return sorted(self.layers, key=lambda layer: np.fmax(layer.snr_db, -np.inf))
-
-    def as_json(self) -> dict[str, Any]:
-        shown = "float_model", "total", "agree", "agreement", "differing", "unmatched"
-        layers = [layer._asdict() for layer in self.worst_first()]
-        return {key: getattr(self, key) for key in shown} | {"layers": layers} | super().as_json()
-
-    def plot(self, path: str | os.PathLike[str]) -> None:
-        title = Path(self.model).name
-        if self.agree is not None:
-            title += f": {self.agree:,} of {self.total:,} answers agree"
-        names = [k.op if k.node is None else f"{k.node} {k.op}" for k in self.layers]
-        decibels, saturated = np.reshape([(k.snr_db, k.saturated) for k in self.layers], (-1, 2)).T
-        save_layers(Path(path), title, names, decibels, np.nan_to_num(saturated))
 
 
 class Tally(NamedTuple):
@@ -83,7 +35,7 @@ class Tally(NamedTuple):
     sums: Array  # for each layer: the squares of signal and noise, and the saturated values
 
 
-class Comparer(Job[Tally]):
+class Comparer(FileJob[Tally]):
     """`setup` is the quantized model's."""
 
     needs_streams = True
@@ -99,7 +51,7 @@ class Comparer(Job[Tally]):
         if not output.is_settled:
             tell(f"no answers are counted: {output.question()}")
         elif not output.is_classifier:
-            tell(f"no answers are counted: {output.head.doubt()}; --task classes counts them")
+            tell(f"no answers are counted: {output.head.doubt()}")
         ours, theirs = quantized.graph, real.graph
         self._places = [k for k in match_ports(theirs.inputs, ours.inputs) if k is not None]
         answer = match_ports(ours.outputs, theirs.outputs)[self.classes.output.position]
@@ -124,7 +76,7 @@ class Comparer(Job[Tally]):
             node, op = nodes.get(mine) or (None, "input")
             yield Layer(mine.name, node, op, places[mine], places[other])
 
-    def judge(self, file: InputFile, stream: Stream, steps: Steps) -> Tally:
+    def judge(self, file: InputFile, stream: InputStream, steps: Steps) -> Tally:
         ours, theirs = self.fresh(self._ours), self.fresh(self._theirs)
         count, inputs = len(self.setup.graph.outputs), len(self._places)
         total = agree = 0
@@ -148,14 +100,14 @@ class Comparer(Job[Tally]):
         is_number = ~np.isnan(both).any(axis=(0, 2))
         return int((is_number & is_same | ~output.counts(outputs, first_step)).sum())
 
-    def _both_inputs(self, stream: Stream) -> Iterator[Block]:
+    def _both_inputs(self, stream: InputStream) -> Iterator[Block]:
         """The quantized model's, and then the float model's."""
         ports = self.setup.graph.inputs, self._real.graph.inputs
         blocks = iter(stream)
         blocks = itertools.chain([next(blocks)], blocks)  # now it knows what the file holds
         if stream.is_stored:
             return (block + self._dequantized(block) for block in blocks)
-        reals = _unheard(iter(self._real.stream(stream.path)))
+        reals = _unheard(iter(self._real.stream(stream.file)))
         sources = itertools.tee(blocks, len(ports[0])), itertools.tee(reals, len(ports[1]))
         return in_step([map(itemgetter(k), s) for each in sources for k, s in enumerate(each)])
 
@@ -210,17 +162,14 @@ def _measured(stored: Array, real: Array, tensor: Tensor) -> tuple[float, float,
     return *squares, count_saturated(real, tensor) if is_quantized(tensor) else 0
 
 
-def summarize(job: Comparer, real: Setup, outcomes: Iterable[Outcome[Tally]]) -> Comparison:
+def tally(result: Comparison, job: Comparer, outcomes: Iterable[Outcome[Tally]]) -> None:
+    """Adds each file's sums to a result that starts empty."""
     layers = list(job.layers())
-    result = Comparison(
-        model=str(job.setup.path), float_model=str(real.path), unmatched=job.unmatched
-    )
     steps, agree, sums = 0, 0, np.zeros((len(layers), 3))
     for outcome in outcomes:
-        result._record(outcome)
-        if (tally := outcome.value) is not None:
-            steps, agree, sums = steps + tally.steps, agree + tally.agree, sums + tally.sums
-            if tally.agree < tally.steps and job.counts_answers:
+        if (found := outcome.value) is not None:
+            steps, agree, sums = steps + found.steps, agree + found.agree, sums + found.sums
+            if found.agree < found.steps and job.counts_answers:
                 result.differing.append(outcome.file.location)
     result.total, result.agree = (
         steps + len(result.errors),
@@ -231,4 +180,3 @@ def summarize(job: Comparer, real: Setup, outcomes: Iterable[Outcome[Tally]]) ->
             decibels = float(10 * np.log10(signal / noise)) if noise else math.inf
         share = float(saturated) / max(steps * job.setup.graph.tensors[layer.tensor].size, 1)
         result.layers.append(layer._replace(snr_db=decibels, saturated=share))
-    return result

@@ -6,30 +6,36 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ..._data.audio.frontends import frontend_question
 from ..._data.folders import InputFile
 from ..._data.setup import Setup
-from ..._data.sources import Stream
+from ..._data.sources import InputStream
 from ..._engine.graph import Array
 from ..answers.scores import MainOutput, Scores
 from ..answers.wake_word import REFRACTORY_FRAMES, USUAL_CUTOFF, USUAL_WINDOW, Detector
 from ..plots.figures import save_curve
-from ..report import Report
-from ..runner import Job, Outcome, Steps
+from ..result import ResultOnFiles
+from ..runner import FileJob, Outcome, Steps
+from ..wording import counted, percent
+
+if TYPE_CHECKING:
+    from ..page import Page
 
 LEVELS = 256
 
+_SHOWN_LEVELS = 25, 64, 127, 191, 216, 229, 242, 252
 _FRAME_SECONDS = 0.01
 # A model fires some time after the word, and a device listens on where a clip has ended.
 _SILENCE_SECONDS = 1.0
 
 
 @dataclass(kw_only=True)
-class WakeWordEvaluation(Report):
-    """The lists have an entry for each cutoff. A positive that could not be run is missed."""
+class WakeWordEvaluation(ResultOnFiles):
+    """Has an entry in each list for every cutoff. A positive that could not be run is missed."""
 
     positives: int
     negative_hours: float
@@ -49,10 +55,10 @@ class WakeWordEvaluation(Report):
     def false_accepts_per_hour(self) -> list[float]:
         return [count / (self.negative_hours or np.nan) for count in self.false_accepts]
 
-    def as_json(self) -> dict[str, Any]:
+    def _facts(self) -> dict[str, Any]:
         lists = "cutoff", "recall", "false_accepts", "false_accepts_per_hour"
         shown = "positives", "negative_hours", "chosen", *lists
-        return {key: getattr(self, key) for key in shown} | super().as_json()
+        return {key: getattr(self, key) for key in shown} | super()._facts()
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Saves the curve as a PNG."""
@@ -60,13 +66,33 @@ class WakeWordEvaluation(Report):
         title = f"{Path(self.model).name}: {sizes}"
         save_curve(Path(path), title, self.false_accepts_per_hour, self.recall, self.chosen)
 
+    def _show(self, page: Page) -> None:
+        levels, rates = sorted({*_SHOWN_LEVELS, self.chosen}), self.false_accepts_per_hour
+        rows = [
+            [
+                "*" if level == self.chosen else "",
+                f"{self.cutoff[level]:.2f}",
+                percent(self.recall[level]),
+                f"{self.false_accepts[level]:,}",
+                f"{rates[level]:,.2f}",
+            ]
+            for level in levels
+        ]
+        styles = ["bold" if level == self.chosen else "" for level in levels]
+        page.table([">", ">cutoff", ">recall", ">false accepts", ">per hour"], rows, styles)
+        positives = counted(self.positives, "positive")
+        page.say(f"{positives}, {self.negative_hours:.3g} hours of negatives")
+        if self.errors:
+            files = counted(len(self.errors), "file")
+            page.say(f"{files} could not be run; a positive counts as missed", "red")
+
 
 class Heard(NamedTuple):
     seconds: float
     detections: Array  # at each cutoff
 
 
-class Listener(Job[Heard]):
+class Listener(FileJob[Heard]):
     """Counts each file's detections. `positives` has absolute paths."""
 
     def __init__(self, setup: Setup, output: MainOutput) -> None:
@@ -77,7 +103,7 @@ class Listener(Job[Heard]):
             found = self._output.tensor
             raise ValueError(f"{setup.path}: a wake-word model has one score, but this has {found}")
         if setup.feed is None:
-            raise ValueError(f"{setup.path}: cannot tell its front end; name it with --frontend")
+            raise ValueError(f"{setup.path}: {frontend_question(setup.graph)}")
         self._feed, manifest = setup.feed, setup.manifest
         self.window = manifest.window if manifest else USUAL_WINDOW
         self.cutoff = manifest.cutoff if manifest else USUAL_CUTOFF
@@ -86,13 +112,13 @@ class Listener(Job[Heard]):
         if takes_samples:
             self._frames = max(round(self._feed.period / _FRAME_SECONDS), 1)
 
-    def stream(self, file: InputFile) -> Stream:
+    def stream(self, file: InputFile) -> InputStream:
         stream = super().stream(file)
         if os.path.abspath(file.location) in self.positives:
             stream.silence = round(_SILENCE_SECONDS * self._feed.sample_rate)
         return stream
 
-    def judge(self, file: InputFile, stream: Stream, steps: Steps) -> Heard:
+    def judge(self, file: InputFile, stream: InputStream, steps: Steps) -> Heard:
         scores, feed = Scores(self._output), self._feed
         levels = np.concatenate([self._output.levels(scores.add(outputs)) for _, outputs in steps])
         seconds = stream.samples / feed.sample_rate or scores.steps * feed.period
@@ -115,25 +141,13 @@ def detections_by_cutoff(levels: Array, window: int, frames_per_step: int) -> Ar
     return counts
 
 
-def summarize(
-    model: Path, cutoff: float, positives: int, outcomes: Iterable[Outcome[Heard]]
-) -> WakeWordEvaluation:
-    """The positives come first."""
-    result = WakeWordEvaluation(
-        model=str(model),
-        positives=positives,
-        negative_hours=0,
-        chosen=int(cutoff * (LEVELS - 1)),
-        detected=[],
-        false_accepts=[],
-    )
+def tally(result: WakeWordEvaluation, outcomes: Iterable[Outcome[Heard]]) -> None:
+    """Adds each file's detections to a result that starts empty. The positives come first."""
     detected, false_accepts = np.zeros((2, LEVELS), np.int64)
     for position, outcome in enumerate(outcomes):
-        result._record(outcome)
-        if outcome.value is not None and position < positives:
+        if outcome.value is not None and position < result.positives:
             detected += outcome.value.detections > 0
         elif outcome.value is not None:
             false_accepts += outcome.value.detections
             result.negative_hours += outcome.value.seconds / 3600
     result.detected, result.false_accepts = detected.tolist(), false_accepts.tolist()
-    return result

@@ -1,1 +1,145 @@
-"""What goes to a board, or is drawn of one: C++ source with a self-test, and the memory map."""
+"""Writes a model as C++ source for TFLM, with a self-test."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
+
+from ..._board.boards import BOARDS, DEFAULT_BOARD, board_named
+from ..._board.verdict import judge
+from ..._data.arrays.reader import Block
+from ..._data.errors import about
+from ..._data.folders import InputFile, check_beside_inputs
+from ..._data.notes import Notebook, caution
+from ..._data.options import InputOptions, ToolOptions, check_names
+from ..._data.outputs import check_targets, is_ours
+from ..._data.setup import InputSource, ModelFile, ModelSource, PathLike, Setup, paths_among
+from ..._data.spelling import named
+from ..._engine.errors import ModelError
+from ..._engine.tflite import read
+from ..check.verdict import Verdict, verdict_on
+from ..result import Result
+from ..wording import counted
+from .self_test import first_steps, make_self_test, seeded_steps
+from .source import SourceFiles, header_for, prefix_for
+
+if TYPE_CHECKING:
+    from ..page import Page
+
+_MOST_FILES = 4
+
+
+class FailsOnBoard(ModelError):
+    """TFLM cannot run the model on the board, as `verdict` explains."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(verdict)
+        self.verdict = verdict
+
+
+class SelfTestFacts(NamedTuple):
+    """Names the C++ function, and says how many steps it holds in how many bytes."""
+
+    function: str
+    steps: int
+    bytes: int
+
+
+@dataclass(kw_only=True)
+class Export(Result):
+    """Names the two files that were written, and the arena that they declare."""
+
+    source: str
+    header: str
+    board: str
+    arena_bytes: int
+    self_test: SelfTestFacts
+    _verdict: Verdict = field(repr=False)
+    _origin: str = field(repr=False)  # of the self-test's inputs
+
+    def _facts(self) -> dict[str, Any]:
+        keys = "source", "header", "board", "arena_bytes", "self_test"
+        return {key: getattr(self, key) for key in keys}
+
+    def _show_problems(self, page: Page) -> None:
+        for line, style in self._verdict._problem_lines():
+            page.aside(line, style)
+
+    def _show(self, page: Page) -> None:
+        arena, (function, steps, nbytes) = f"{self.arena_bytes:,} bytes", self.self_test
+        page.say(f"wrote {self.source} and {self.header}, for an arena of {arena} on {self.board}")
+        page.say(f"{function}: {counted(steps, 'step')} {self._origin}, in {nbytes:,} bytes")
+
+
+def export(
+    model: ModelSource,
+    *inputs: InputSource,
+    output: PathLike,
+    board: str = DEFAULT_BOARD,
+    legacy_multipliers: bool | None = None,
+    **options: Unpack[InputOptions],
+) -> Export:
+    """Writes a model to the C++ file `output` and a header, with a resolver and a self-test.
+
+    The self-test holds the first steps of each input, or else seeded ones. If TFLM cannot run the
+    model on the board, this raises ModelError and writes nothing.
+    """
+    check_names(export, options, InputOptions)
+    chosen, source, notebook = board_named(board), Path(output), Notebook()
+    with notebook.collecting():
+        header, file = header_for(source), ModelFile.of(model)
+        _check_paths(source, header, [*file.paths, *paths_among(inputs)])
+        with about(file.path):
+            network = read(content := file.read())
+            verdict = verdict_on(file.path, network, chosen)
+        if not verdict.ok or not (arena := verdict._arena):
+            raise FailsOnBoard(verdict)
+
+        setup = Setup.load(
+            model, cast(ToolOptions, options) | {"legacy_multipliers": legacy_multipliers}
+        )
+        files = setup.find(inputs, [source, header])
+        setup.announce(files)
+        runs = _runs(setup, files)
+        with about(file.path):
+            test = make_self_test(setup.model, runs)
+        host_arena = judge(network, BOARDS["wheel"]).arena or arena
+        SourceFiles(file.path.name, content, network, chosen, arena, host_arena, test).save(source)
+        if test.is_constant:
+            caution("the answers are the same at every step; an input that moves them tests more")
+    return Export(
+        model=str(file.path),
+        source=str(source),
+        header=str(header),
+        board=chosen.name,
+        arena_bytes=arena.least_bytes,
+        self_test=SelfTestFacts(f"{prefix_for(source)}_self_test", test.steps, test.nbytes),
+        _verdict=verdict,
+        _origin=f"from {counted(len(runs), 'input')}" if files else "of seeded inputs",
+        _notebook=notebook,
+    )
+
+
+def _check_paths(source: Path, header: Path, inputs: Sequence[Path]) -> None:
+    check_targets([source, header], inputs)
+    check_beside_inputs([source], inputs)
+    if header.exists() and not is_ours(header):
+        raise ValueError(
+            f"{header}: tinykernels did not write it, so it will not be overwritten; "
+            f"move it, or give {named('output')} another name"
+        )
+
+
+def _runs(setup: Setup, files: Sequence[InputFile]) -> list[list[Block]]:
+    if not files:
+        with about(setup.path):
+            return [seeded_steps(setup.model)]
+    if len(files) > _MOST_FILES:
+        caution(f"the self-test holds only the first {_MOST_FILES} of the {len(files):,} inputs")
+    runs, taken = [], files[:_MOST_FILES]
+    for file in taken:
+        with about(file.location):
+            runs.append(first_steps(setup.model, setup.stream(file), len(taken)))
+    return runs

@@ -12,8 +12,8 @@ import numpy as np
 from ..._data.arrays.reader import Block
 from ..._data.seeded import SeededSteps
 from ..._engine.graph import FLOAT32, Array, Network, Tensor
-from ..._engine.runtime.stateful import program_of
-from ..._model import Model
+from ..._engine.ops import has_state
+from ..._model import Model, network_of
 from ..trace import Tracer, as_tuple, each_step, fresh_copy, places
 
 _BUDGET_BYTES = 4096
@@ -59,7 +59,7 @@ class SelfTest(NamedTuple):
 
 def first_steps(model: Model, stream: Iterable[Block], shares: int) -> list[Block]:
     """As many as fit one of so many shares of the budget, and at least one."""
-    ports = program_of(model).inputs
+    ports = network_of(model).graphs[0].inputs
     count = _step_count(model, sum(port.nbytes for port in ports), _BUDGET_BYTES // shares)
     steps = itertools.islice(each_step(stream), count)
     if not (run := [tuple(values.flatten() for values in step) for step in steps]):
@@ -69,11 +69,11 @@ def first_steps(model: Model, stream: Iterable[Block], shares: int) -> list[Bloc
 
 def seeded_steps(model: Model) -> list[Block]:
     """Of a few seeds, the one whose answers vary most, since noise often leaves a model cold."""
-    ports = program_of(model).inputs
+    ports = network_of(model).graphs[0].inputs
     lengths = [_pattern_length(port) for port in ports]
     step_bytes = sum(n * port.dtype.itemsize for n, port in zip(lengths, ports, strict=True))
     count = max(_step_count(model, step_bytes, _BUDGET_BYTES), 2)
-    if not _has_state(program_of(model).network):
+    if not any(has_state(graph, in_sequences=True) for graph in network_of(model).graphs):
         count = min(count, _MOST_STATELESS_STEPS)
 
     def run(seed: int) -> list[Block]:
@@ -91,24 +91,20 @@ def seeded_steps(model: Model) -> list[Block]:
         if most == count:
             break
     if not best:
-        raise ValueError(f"the self-test needs an INPUT, since seeded ones fail: {failure}")
+        raise ValueError(f"the self-test needs an input, since seeded ones fail: {failure}")
     return best
 
 
 def _distinct_answers(model: Model, steps: Sequence[Block]) -> int:
-    twin, ports = fresh_copy(model), program_of(model).inputs
+    twin, ports = fresh_copy(model), network_of(model).graphs[0].inputs
     answers = (as_tuple(twin(*_filled(step, ports))) for step in steps)
     return len({b"".join(output.tobytes() for output in outputs) for outputs in answers})
 
 
-def _has_state(network: Network) -> bool:
-    graphs = network.graphs
-    has_stateful_op = any(n.is_custom or n.op == "VAR_HANDLE" for g in graphs for n in g.nodes)
-    return has_stateful_op or any(tensor.is_variable for g in graphs for tensor in g.tensors)
-
-
 def _step_count(model: Model, input_bytes: int, budget: int) -> int:
-    answer_bytes = sum(min(port.nbytes, _ANSWER_BYTES) for port in program_of(model).outputs)
+    answer_bytes = sum(
+        min(port.nbytes, _ANSWER_BYTES) for port in network_of(model).graphs[0].outputs
+    )
     return min(max(budget // max(input_bytes + answer_bytes, 1), 1), _MOST_STEPS)
 
 
@@ -133,11 +129,11 @@ def _filled(step: Block, ports: Sequence[Tensor]) -> Block:
 
 def make_self_test(model: Model, runs: Sequence[Sequence[Block]]) -> SelfTest:
     """With the answers of TFLM before October 2026 too, if `model` gives others."""
-    program = program_of(model)
+    network = network_of(model)
     own, defined = _answers(model, runs)
     older, _ = _answers(model, runs, legacy_multipliers=True)
     differ = any(a.tobytes() != b.tobytes() for a, b in zip(own, older, strict=True))
-    is_exact = not _computes_in_float(program.network)
+    is_exact = not _computes_in_float(network)
     outputs = [
         Expected(
             _stride(port),
@@ -145,7 +141,7 @@ def make_self_test(model: Model, runs: Sequence[Sequence[Block]]) -> SelfTest:
             mask,
             0.0 if is_exact else _tolerance(port, new),
         )
-        for port, new, old, mask in zip(program.outputs, own, older, defined, strict=True)
+        for port, new, old, mask in zip(network.graphs[0].outputs, own, older, defined, strict=True)
     ]
     inputs = [np.stack(values) for values in zip(*itertools.chain(*runs), strict=True)]
     return SelfTest(list(map(len, runs)), inputs, outputs)
@@ -155,7 +151,7 @@ def _answers(
     model: Model, runs: Sequence[Sequence[Block]], **changes: bool
 ) -> tuple[list[Array], list[Array]]:
     """For each output, the values that are kept and which of them are defined, by step."""
-    graph = program_of(model).network.graphs[0]
+    graph = network_of(model).graphs[0]
     ports = [place for key, place in places(graph).items() if key.startswith("output_")]
     values: list[list[Array]] = [[] for _ in ports]
     defined: list[list[Array]] = [[] for _ in ports]

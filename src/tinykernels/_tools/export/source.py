@@ -9,8 +9,8 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from ..._board.arena import Arena, plan_arena
-from ..._board.boards import BOARDS, Board
+from ..._board.arena import Arena
+from ..._board.boards import Board
 from ..._board.resolver import resolver_method
 from ..._data.c_text import c_type, comment, identifier, initializers
 from ..._data.outputs import replacing
@@ -35,12 +35,15 @@ def prefix_for(source: Path) -> str:
 
 
 @dataclass
-class Export:
+class SourceFiles:
+    """Writes the .cc file and its header."""
+
     name: str  # of the model's file
     content: bytes
     network: Network
     board: Board
     arena: Arena
+    host_arena: Arena  # for the self-test on a 64-bit host
     test: SelfTest
 
     def save(self, source: Path) -> None:
@@ -72,7 +75,7 @@ class Export:
             "size": len(self.content),
             "board": f"{self.board.name}: {self.board.description}.{caveat}",
             "arena_size": self.arena.least_bytes,
-            "host_arena_size": plan_arena(self.network, BOARDS["wheel"]).least_bytes,
+            "host_arena_size": self.host_arena.least_bytes,
             "variables": self.arena.resource_variables,
             "op_count": max(len(methods), 1),
             "ops": "\n".join(f"  TF_LITE_ENSURE_STATUS(resolver.{each}());" for each in methods),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,7 +12,9 @@ from typing import Any
 import numpy as np
 
 from ..._data.extras import require
-from ..._data.outputs import SOFTWARE, replacing
+from ..._data.folders import check_beside_inputs
+from ..._data.outputs import SOFTWARE, check_targets, replacing
+from ..._data.spelling import named
 from ..._data.text import printable
 from ..._engine.graph import Array
 
@@ -21,7 +24,19 @@ _MOST_DRAWN = 1024  # rows of a matrix, each of which then has a pixel
 
 
 def require_matplotlib() -> Any:
-    return require("matplotlib", "plot", "--plot")
+    return require("matplotlib", "plot", named("plot"))
+
+
+def checked_plot(plot: str | os.PathLike[str] | None, sources: Sequence[Path]) -> Path | None:
+    """Checks before any work that a plot can be drawn, and would replace none of the sources."""
+    if plot is None:
+        return None
+    if (path := Path(plot)).suffix.lower() != ".png":
+        raise ValueError(f"{named('plot')}: expected a .png file, found {path}")
+    check_targets([path], sources)
+    check_beside_inputs([path], sources)
+    require_matplotlib()
+    return path
 
 
 @contextlib.contextmanager

@@ -9,16 +9,18 @@ from ..._data.audio.feed import Feed
 from ..._data.folders import InputFile
 from ..._data.outputs import Scratch, Spool
 from ..._data.setup import Setup
-from ..._data.sources import Stream
+from ..._data.sources import InputStream
 from ..answers.scores import MainOutput, Scores
 from ..answers.wake_word import USUAL_WINDOW, Detection, Detector
 from ..plots.charts import Chart
-from ..runner import Job, Steps
+from ..runner import FileJob, Steps
 from ..trace import Answers
 
 
 @dataclass
-class Result:
+class FileRecord:
+    """Holds all that one file gave, until it has been saved and summed up."""
+
     file: InputFile
     scores: Scores
     feed: Feed | None = None  # if the steps have times
@@ -33,7 +35,9 @@ class Result:
         return self.feed.time_of(step) if self.feed else None
 
 
-class Batch(Job[Result]):
+class Batch(FileJob[FileRecord]):
+    """Runs each file, and keeps what was asked for."""
+
     def __init__(
         self,
         setup: Setup,
@@ -53,9 +57,9 @@ class Batch(Job[Result]):
         has_one_score = self.is_probability and self.output.tensor.size == 1
         self.is_wake_word = bool(is_streamed) and has_one_score
 
-    def judge(self, file: InputFile, stream: Stream, steps: Steps) -> Result:
+    def judge(self, file: InputFile, stream: InputStream, steps: Steps) -> FileRecord:
         setup, manifest, model = self.setup, self.setup.manifest, self.setup.model
-        result, detector, chart = Result(file, Scores(self.output)), None, None
+        result, detector, chart = FileRecord(file, Scores(self.output)), None, None
         if manifest and setup.feed:
             detector = Detector(manifest.cutoff, manifest.window, setup.feed.hop)
             result.detections = detector.detections

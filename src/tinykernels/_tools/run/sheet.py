@@ -14,7 +14,7 @@ from ..._data.values import is_quantized
 from ..._engine.graph import FLOAT32, Graph, Tensor
 from ..answers.heads import Head
 from ..answers.scores import real_values
-from .batch import Result
+from .batch import FileRecord
 
 # In many locales a spreadsheet starts a new cell at a semicolon too.
 _FORMULA = re.compile(r"""(^|;)(?=[ "]*+[-+=@])""")
@@ -33,7 +33,7 @@ class Sheet:
             names[head.position] = [_as_text(label + cell) for cell in cells for label in labels]
         self._writer.writerow(["file", "step", "time", *itertools.chain(*names)])
 
-    def add(self, result: Result) -> None:
+    def add(self, result: FileRecord) -> None:
         name = _as_text(result.file.name)
         outputs = map(_cells, result.outputs.values(), self._ports)
         for step, cells in enumerate(zip(*outputs, strict=True)):

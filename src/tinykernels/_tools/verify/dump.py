@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import copy
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..._data.arrays.reader import Archive, Block, StoredArray, open_npy, open_raw
+import numpy as np
+
+from ..._data.arrays.reader import Archive, Block, StoredArray, in_memory, open_npy, open_raw
 from ..._data.notes import tell
 from ..._data.regular import open_regular
 from ..._data.sources import kind_of
+from ..._data.spelling import given
 from ..._data.text import open_text, printable
 from ..._engine.errors import ModelError
 from ..._engine.graph import Array, Graph, Tensor
@@ -19,10 +23,13 @@ from ..._engine.graph.signatures import signature_keys
 from ..._engine.limits import MAX_HELD_BYTES, MAX_LOG_BYTES
 from ..._model import Model
 from ..c_header import parse_header, parse_literals
-from ..trace import Place, Tracer, chosen_places, each_step, places
+from ..trace import TensorPlace, Tracer, chosen_places, each_step, places
 from .log import HEX, KEY, Interpretation, read_log
-from .report import Difference, Evidence, Report
+from .report import Difference, Evidence, Finding
 from .runtimes import compare_step
+
+# A file, the only output, a tuple of all outputs, or arrays by their keys.
+DumpSource = str | os.PathLike[str] | Array | tuple[Array, ...] | Mapping[str, Array]
 
 _MOST_ADVISED = 8  # keys in a message
 
@@ -35,7 +42,7 @@ class _Gap:
     steps: int = 0
 
 
-def _is_defined(place: Place, tracer: Tracer) -> bool:
+def _is_defined(place: TensorPlace, tracer: Tracer) -> bool:
     """Tells whether the tensor had any value that a board could print in the last step."""
     undefined = tracer.masks.get(place.tensor)
     return place.tensor.size > 0 and (undefined is None or not undefined.all())
@@ -69,7 +76,7 @@ class Dump:
     be left out at any step.
     """
 
-    def __init__(self, path: Path, graph: Graph, only: Sequence[str] = ()) -> None:
+    def __init__(self, source: DumpSource, graph: Graph, only: Sequence[str] = ()) -> None:
         self._graph, self._places = graph, places(graph)
         self._required = chosen_places(graph, only)
         self._compared = self._required if only else self._places
@@ -77,11 +84,33 @@ class Dump:
         self._forms: dict[str, str] = {}  # in which a log has them
         self._other_readings: dict[str, Interpretation] = {}  # where that is ambiguous
         self._held_bytes = 0
-        kind, suffix = kind_of(path), path.suffix.lower()
+        if isinstance(source, str | os.PathLike):
+            self._read_file(Path(source))
+        else:
+            self._take_arrays(source)
+        if all(key.startswith("input") for key in self._values):
+            raise ValueError(
+                "found no output_N or tensor_N in it; a log has lines like 'tk 0 output_0 7f80'"
+            )
+        self.steps = max(
+            len(values) if isinstance(values, _Rows) else 1 + max(values)
+            for values in self._values.values()
+        )
+
+    def _take_arrays(self, source: Array | tuple[Array, ...] | Mapping[str, Array]) -> None:
+        if not isinstance(source, Mapping):
+            outputs = source if isinstance(source, tuple) else (source,)
+            source = {f"output_{position}": array for position, array in enumerate(outputs)}
+        arrays = {name: in_memory(np.asarray(array)) for name, array in source.items()}
+        self._add_named(arrays, arrays.__getitem__)
+
+    def _read_file(self, path: Path) -> None:
+        kind, suffix, graph = kind_of(path), path.suffix.lower(), self._graph
         with open_regular(path) as file:
             nbytes = path.stat().st_size
             if kind == "npz":
-                self._read_npz(Archive(file))
+                archive = Archive(file)
+                self._add_named(archive.names, archive.open)
             elif kind == "npy":
                 self._add_stored("output_0", open_npy(file))
             elif suffix in (".bin", ".raw", ".dat"):
@@ -95,14 +124,6 @@ class Dump:
                     self._read_header(text.read())
             else:
                 self._read_log(file.read())
-        if all(key.startswith("input") for key in self._values):
-            raise ValueError(
-                "found no output_N or tensor_N in it; a log has lines like 'tk 0 output_0 7f80'"
-            )
-        self.steps = max(
-            len(values) if isinstance(values, _Rows) else 1 + max(values)
-            for values in self._values.values()
-        )
 
     def _tensor(self, key: str) -> Tensor:
         if key not in self._places:
@@ -128,13 +149,13 @@ class Dump:
             raise ValueError(f"its arrays are past the limit of {MAX_HELD_BYTES:,} bytes")
         return stored.whole()
 
-    def _read_npz(self, archive: Archive) -> None:
+    def _add_named(self, names: Iterable[str], opened: Callable[[str], StoredArray]) -> None:
         by_name = {place.tensor.name: key for key, place in self._places.items()}
         by_name |= {printable(name): key for key, name in signature_keys(self._graph).items()}
-        for name in archive.names:
+        for name in names:
             if re.fullmatch(KEY, name) or name in by_name:
                 key = name if name in self._places else by_name.get(name, name)
-                self._add_stored(key, archive.open(name))
+                self._add_stored(key, opened(name))
             elif not name.endswith("_defined"):
                 raise ValueError(f"{name!r} is not input_N, output_N, tensor_N or a tensor's name")
 
@@ -155,11 +176,11 @@ class Dump:
             keys = [f"input_{position}" for position in range(len(self._graph.inputs))]
             if missing := [key for key in keys if step not in self._values.get(key, {})]:
                 raise ValueError(
-                    f"the dump has no {missing[0]} for step {step}; give the board's INPUT"
+                    f"the dump has no {missing[0]} for step {step}; give the board's input too"
                 )
             yield tuple(self._values[key][step][None] for key in keys)
 
-    def compare(self, model: Model, stream: Iterable[Block], tolerance: float) -> Report:
+    def compare(self, model: Model, stream: Iterable[Block], tolerance: float) -> Finding:
         """`stream` is read again if something differs."""
         report, forms = self._compare(Tracer(model), stream, tolerance), self._forms
         if not report.is_equal and self._other_readings:
@@ -175,7 +196,7 @@ class Dump:
             report.hints += self._multiplier_hint(model, stream, tolerance)
         return report
 
-    def _attempt(self, tracer: Tracer, stream: Iterable[Block], tolerance: float) -> Report | None:
+    def _attempt(self, tracer: Tracer, stream: Iterable[Block], tolerance: float) -> Finding | None:
         try:
             return self._compare(tracer, stream, tolerance)
         except ValueError:
@@ -192,13 +213,14 @@ class Dump:
         if (report := self._attempt(tracer, stream, tolerance)) is None or not report.is_equal:
             return []
         word, age = ("without", "since") if is_legacy else ("with", "from before")
-        return [f"{word} --legacy-multipliers it is equal: the board's TFLM is {age} October 2026"]
+        option = given("legacy_multipliers", True)
+        return [f"{word} {option} it is equal: the board's TFLM is {age} October 2026"]
 
-    def _compare(self, tracer: Tracer, stream: Iterable[Block], tolerance: float) -> Report:
+    def _compare(self, tracer: Tracer, stream: Iterable[Block], tolerance: float) -> Finding:
         present = {key: place for key, place in self._compared.items() if key in self._values}
         results = {key: place for key, place in present.items() if not key.startswith("input")}
         outputs = {key: place for key, place in results.items() if key.startswith("output")}
-        report, evidence = Report("the dump", list(present), tolerance), Evidence()
+        report, evidence = Finding("the dump", list(present), tolerance), Evidence()
         gaps: dict[str, _Gap] = {}
         for step, inputs in enumerate(each_step(stream)):
             tracer.step(inputs)
@@ -253,10 +275,12 @@ class Dump:
             if not key.startswith("input") and len(self._values.get(key, ())) >= steps
         ]
         if whole:
-            return f"{problem}; to compare less, pass --only {','.join(whole[:_MOST_ADVISED])}"
+            return (
+                f"{problem}; to compare less, pass {given('only', ','.join(whole[:_MOST_ADVISED]))}"
+            )
         return problem
 
-    def _doubt_the_node(self, report: Report) -> None:
+    def _doubt_the_node(self, report: Finding) -> None:
         """A node is to blame only if the dump shows that all its inputs were right."""
         if (first := report.first) is None or first.place.node is None:
             return

@@ -5,24 +5,23 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from ..._data.arrays.reader import Block
-from ..._data.errors import reason
+from ..._data.errors import about
 from ..._data.seeded import SeededSteps
+from ..._data.spelling import named
 from ..._engine.runtime.arguments import as_real
-from ..._engine.runtime.stateful import program_of
-from ..._model import Model
+from ..._model import Model, network_of
 from ..peers import calls as peers
 from ..peers.child import Child
-from .dump import Dump
-from .report import Report
+from .dump import Dump, DumpSource
+from .report import Finding
 from .runtimes import Runtime
 
 
 class Reference(NamedTuple):
-    compare: Callable[[Iterable[Block]], Report]
+    compare: Callable[[Iterable[Block]], Finding]
     default_stream: Iterable[Block]  # for when no input is given
     default_name: str
 
@@ -30,13 +29,13 @@ class Reference(NamedTuple):
 @contextlib.contextmanager
 def open_reference(
     model: Model,
-    against: str | os.PathLike[str],
+    against: DumpSource,
     steps: int | None,
     seed: int,
     tolerance: float,
     only: str | Sequence[str] | None,
 ) -> Iterator[Reference]:
-    """`against` is "tflm", "litert", or the path of a dump."""
+    """Opens "tflm", "litert", or a dump."""
     tolerance = as_real(tolerance, "the tolerance", 0)
     if not model.inputs or not model.outputs:
         raise ValueError("the model must have an input and an output")
@@ -47,12 +46,11 @@ def open_reference(
             runtime = Runtime(model, peer, child, tolerance, keys)
             yield Reference(runtime.compare, seeded, f"seed {seed}")
         return
-    if not os.path.exists(against):
+    is_path = isinstance(against, str | os.PathLike)
+    if is_path and not os.path.exists(against):  # type: ignore[arg-type]
         raise ValueError(f"expected tflm, litert or a dump, but there is no file {against}")
-    try:
-        dump = Dump(Path(against), program_of(model).network.graphs[0], keys)
-    except (ValueError, MemoryError) as error:
-        raise ValueError(f"{against}: {reason(error)}") from None
+    with about(against if is_path else named("against")):
+        dump = Dump(against, network_of(model).graphs[0], keys)
     yield Reference(
         lambda stream: dump.compare(model, stream, tolerance), dump, "the dump's inputs"
     )
@@ -61,7 +59,7 @@ def open_reference(
 def _keys(only: str | Sequence[str] | None) -> list[str]:
     if only is None:
         return []
-    given = only.split(",") if isinstance(only, str) else only
-    if not (keys := [str(key).strip().lower() for key in given if str(key).strip()]):
-        raise ValueError("--only: expected keys such as output_0, found none")
+    parts = only.split(",") if isinstance(only, str) else only
+    if not (keys := [str(key).strip().lower() for key in parts if str(key).strip()]):
+        raise ValueError(f"{named('only')}: expected keys such as output_0, found none")
     return keys

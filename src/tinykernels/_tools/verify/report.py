@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._data.folders import some_of
 from ..._engine.graph import BOOL, Array, Tensor
-from ..trace import Place
+from ..trace import TensorPlace
 
 _ENOUGH_VARIETY = 4  # distinct values of an output
 _MOST_KEYS = 8
@@ -20,7 +20,7 @@ class Difference:
     """The first value of a tensor that differs at a step."""
 
     step: int
-    place: Place
+    place: TensorPlace
     index: tuple[int, ...]
     ours: Any
     theirs: Any
@@ -30,7 +30,7 @@ class Difference:
     def find(
         cls,
         step: int,
-        place: Place,
+        place: TensorPlace,
         ours: Array,
         theirs: Array,
         undefined: Array | None,
@@ -86,8 +86,8 @@ def differing(ours: Array, theirs: Array, tolerance: float = 0) -> Array:
 
 
 @dataclass
-class Report:
-    """One stream's comparison."""
+class Finding:
+    """Holds what the comparison of one stream has found."""
 
     other: str
     compared: list[str]  # the keys
@@ -149,7 +149,7 @@ class Evidence:
                 break
             seen.add(hash(row.tobytes()))
 
-    def judge(self, report: Report) -> None:
+    def judge(self, report: Finding) -> None:
         """Adds a warning, or raises ValueError if nothing was shown."""
         if not report.is_equal:
             return

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from ..._data.arrays.reader import Block, rebatched, rows_per_block
+from ..._data.spelling import named
 from ..._engine.graph import Array
-from ..._engine.runtime.stateful import program_of
 from ..._engine.tflite import with_outputs
-from ..._model import Model, content_of
+from ..._model import Model, content_of, multiply_adds_of, network_of
 from ..peers import calls as peers
 from ..peers.child import Child, ChildError
-from ..trace import Place, Tracer, as_tuple, chosen_places, each_step, fresh_copy, places
+from ..trace import TensorPlace, Tracer, as_tuple, chosen_places, each_step, fresh_copy, places
 from ..unwritten import Unwritten
-from .report import Difference, Evidence, Report, differing
+from .report import Difference, Evidence, Finding, differing
 
 _MULTIPLY_ADDS_PER_CALL = 1 << 30  # keeps each call to the child short
 _ARENA_BYTES = 512 << 20  # for all tensors at once; pages that are never touched cost nothing
@@ -47,21 +47,23 @@ class Runtime:
         self._model, self._peer, self._child = model, peer, child
         self._tolerance = tolerance
         self._content = content_of(model)
-        graph = program_of(model).network.graphs[0]
+        graph = network_of(model).graphs[0]
         every, self._compared = places(graph), chosen_places(graph, only)
         if inner := [key for key in self._compared if not key.startswith("output")]:
-            raise ValueError(f"--only: against a runtime it takes outputs, found {inner[0]}")
+            raise ValueError(
+                f"{named('only')}: against a runtime it takes outputs, found {inner[0]}"
+            )
         self._outputs = [place for key, place in every.items() if key.startswith("output")]
         self._inner = [place for key, place in every.items() if key.startswith("tensor")]
-        macs = sum(step.macs for step in program_of(model).plan.steps)
+        macs = multiply_adds_of(model)
         self._most_rows = max(_MULTIPLY_ADDS_PER_CALL // max(macs, 1), 1)
 
-    def compare(self, stream: Iterable[Block]) -> Report:
+    def compare(self, stream: Iterable[Block]) -> Finding:
         """`stream` is read once more if the outputs differ."""
-        report = Report(peers.TITLES[self._peer], list(self._compared), self._tolerance)
+        report = Finding(peers.TITLES[self._peer], list(self._compared), self._tolerance)
         evidence, wanted = Evidence(), set(self._compared.values())
         model = fresh_copy(self._model)
-        tracer = Tracer(self._model) if Unwritten(program_of(model).network).is_possible else None
+        tracer = Tracer(self._model) if Unwritten(network_of(model)).is_possible else None
         for block in self._blocks(self._content, stream, self._outputs):
             ours = as_tuple(model.run(*block))  # first, since only we stop an endless WHILE
             theirs = self._answers(block, self._outputs)
@@ -103,14 +105,14 @@ class Runtime:
         return report
 
     def _blocks(
-        self, content: bytes, stream: Iterable[Block], outputs: Sequence[Place]
+        self, content: bytes, stream: Iterable[Block], outputs: Sequence[TensorPlace]
     ) -> Iterator[Block]:
         """Loads `content` in the child, and cuts the stream into its calls."""
         rows = min(rows_per_block([place.tensor for place in outputs]), self._most_rows)
         self._child.call(_load, self._peer, content, len(outputs))
         return rebatched(stream, rows)
 
-    def _answers(self, block: Block, outputs: Sequence[Place]) -> Block:
+    def _answers(self, block: Block, outputs: Sequence[TensorPlace]) -> Block:
         arrays = []
         for place, array in zip(outputs, self._child.call(_run, block), strict=True):
             if (array.dtype, array[0].size) != (place.tensor.dtype, place.tensor.size):
@@ -127,7 +129,7 @@ class Runtime:
                 mask[row] = tracer.masks.get(place.tensor, False)
         return masks
 
-    def _locate(self, stream: Iterable[Block], report: Report, symptom: Difference) -> None:
+    def _locate(self, stream: Iterable[Block], report: Finding, symptom: Difference) -> None:
         """Looks inside by making tensors outputs, which keeps LiteRT's delegate at work.
 
         A runtime may compute otherwise when it has to keep a tensor, so a look counts only if the
@@ -145,7 +147,7 @@ class Runtime:
         report.first = first or symptom
 
     def _look(
-        self, stream: Iterable[Block], inner: Sequence[Place], symptom: Difference
+        self, stream: Iterable[Block], inner: Sequence[TensorPlace], symptom: Difference
     ) -> tuple[bool, Difference | None]:
         """Whether the symptom is unchanged, and the first difference up to its step."""
         exposed = list(dict.fromkeys([*inner, *self._outputs]))
@@ -156,7 +158,7 @@ class Runtime:
             for block in blocks
         )
         tracer, first = Tracer(self._model), None
-        theirs: dict[Place, Array] = {}
+        theirs: dict[TensorPlace, Array] = {}
         for step, (inputs, arrays) in enumerate(rows):
             theirs = dict(zip(exposed, arrays, strict=True))
             if first is None:
@@ -167,7 +169,7 @@ class Runtime:
 
 
 def compare_step(
-    step: int, tracer: Tracer, theirs: dict[Place, Array], tolerance: float
+    step: int, tracer: Tracer, theirs: dict[TensorPlace, Array], tolerance: float
 ) -> Difference | None:
     """The first, in the order of `theirs`."""
     for place, their in theirs.items():

@@ -15,7 +15,7 @@ from ...graph import Array
 from ...program.maps import Chain, joined
 from ...program.memory import Kind
 from .gathering import Grid, grids_of, is_consecutive
-from .tracing import Irregular, Trace, Tracer
+from .tracing import ElementTracer, Irregular, Trace
 
 
 class Stream:
@@ -38,7 +38,7 @@ class View(NamedTuple):
 class DelayLine:
     """Element `i` of the variable is what `lanes[i]` of the source was `delays[i]` rows ago."""
 
-    def __init__(self, tracer: Tracer) -> None:
+    def __init__(self, tracer: ElementTracer) -> None:
         numbers, chains = tracer.result
         self._variable, self._size = tracer.variable, tracer.size
         newest = int(numbers.max())

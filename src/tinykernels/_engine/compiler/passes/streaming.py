@@ -20,7 +20,7 @@ from .delay_line import DelayLine, Stream, View
 from .flow import Flow
 from .gathering import Grid, gather_steps
 from .pointwise import steps_for
-from .tracing import Budget, Irregular, Tracer
+from .tracing import ElementTracer, Irregular, TracingBudget
 
 Served = dict[Step, list[tuple[Operand, View]]]
 
@@ -35,15 +35,15 @@ def stream_variables(flow: Flow) -> None:
         key: max(map(flow.position.__getitem__, flow.writers(state[key].buffer)), default=())
         for key in keys
     }
-    budget = Budget(len(flow.position))
+    budget = TracingBudget(len(flow.position))
     for key in sorted(keys, key=last_writes.__getitem__):
         with contextlib.suppress(Irregular):
             _stream(flow, key, budget)
 
 
-def _stream(flow: Flow, key: StateKey, budget: Budget) -> None:
+def _stream(flow: Flow, key: StateKey, budget: TracingBudget) -> None:
     variable = flow.builder.state[key].buffer
-    tracer = Tracer(flow, variable, budget)
+    tracer = ElementTracer(flow, variable, budget)
     line = DelayLine(tracer)
     served = _served(tracer, line)
     line.keep_everything()
@@ -82,7 +82,7 @@ def _stream(flow: Flow, key: StateKey, budget: Budget) -> None:
     flow.builder.keep_as_histories(key, histories, is_lossy=bool(line.cycle))
 
 
-def _served(tracer: Tracer, line: DelayLine) -> Served:
+def _served(tracer: ElementTracer, line: DelayLine) -> Served:
     """The reads that streams can answer. For any other, the movers before it stay."""
     served: Served = {}
     needed: set[Buffer] = set()
@@ -99,7 +99,7 @@ def _served(tracer: Tracer, line: DelayLine) -> Served:
     return served
 
 
-def _too_early(flow: Flow, readers: list[Step], anchor: Step, budget: Budget) -> list[Step]:
+def _too_early(flow: Flow, readers: list[Step], anchor: Step, budget: TracingBudget) -> list[Step]:
     """The readers that come before the source is made, and what must follow them, in order."""
     position, found = flow.position, set()
     waiting = [step for step in readers if position[step] <= position[anchor]]

@@ -25,7 +25,7 @@ class Irregular(Exception):
     """The variable stays as it is."""
 
 
-class Budget:
+class TracingBudget:
     """Keeps the pass's time and memory in proportion to the program."""
 
     _STEP = 1 << 10  # a visit to a step costs as much as this many elements
@@ -46,14 +46,14 @@ class Trace(NamedTuple):
     chains: dict[Buffer, Chain]  # what has been applied to the elements from each origin
 
 
-class Tracer:
+class ElementTracer:
     """One row's pass over the steps near a variable.
 
     The variable's elements, as the row finds them, are numbered from 0. Those of other buffers that
     get mixed with them are numbered from their `bases`.
     """
 
-    def __init__(self, flow: Flow, variable: Buffer, budget: Budget) -> None:
+    def __init__(self, flow: Flow, variable: Buffer, budget: TracingBudget) -> None:
         self.flow, self.variable, self._budget = flow, variable, budget
         self._room = _MOST_NUMBERS
         self.size = self._next_base = self._elements(variable)

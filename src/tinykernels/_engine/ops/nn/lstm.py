@@ -32,7 +32,7 @@ _CELL_POWERS = range(-43, 2)  # beyond these, TFLM's shifts overflow
 _MAX_WIDE_SHIFT = 14
 
 
-class _Layer(NamedTuple):
+class _LstmLayer(NamedTuple):
     x: Value
     input_weights: list[Value]
     recurrent_weights: list[Value]
@@ -91,7 +91,7 @@ def _check_features(op: Op) -> None:
             op.fail(f"TFLM has no LSTM with {feature}; train a plain LSTM")
 
 
-def _checked_layer(op: Op, x: Value, batches: int) -> _Layer:
+def _checked_layer(op: Op, x: Value, batches: int) -> _LstmLayer:
     is_float = x.dtype == FLOAT32
     hidden, cell = op.input(_HIDDEN, x.dtype), op.input(_CELL, FLOAT32 if is_float else INT16)
     op.check_rank(hidden, 2, 3)
@@ -111,7 +111,7 @@ def _checked_layer(op: Op, x: Value, batches: int) -> _Layer:
         return values
 
     weight_type: DType = FLOAT32 if is_float else INT8
-    return _Layer(
+    return _LstmLayer(
         x,
         per_gate(_INPUT_WEIGHTS, (units, x.shape[2]), weight_type),
         per_gate(_RECURRENT_WEIGHTS, (units, units), weight_type),
@@ -132,7 +132,7 @@ def _stacked(op: Op, parts: list[Value]) -> Value:
     return stack
 
 
-def _projection_fields(op: Op, layer: _Layer) -> dict[str, Any]:
+def _projection_fields(op: Op, layer: _LstmLayer) -> dict[str, Any]:
     """What brings each of the eight weighted sums to Q3.12."""
     rounded = op.target.rounded
     matrices = layer.input_weights + layer.recurrent_weights
@@ -153,7 +153,7 @@ def _projection_fields(op: Op, layer: _Layer) -> dict[str, Any]:
     }
 
 
-def _update_fields(op: Op, layer: _Layer, clip: float) -> dict[str, Any]:
+def _update_fields(op: Op, layer: _LstmLayer, clip: float) -> dict[str, Any]:
     """TK_LSTM_UPDATE_FIELDS. Like TFLM, they ignore the cell's zero point."""
     cell_scale = scale_of(layer.cell)
     # Before tanh, the cell's scale counts as the nearest power of two.

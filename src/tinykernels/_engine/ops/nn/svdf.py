@@ -6,7 +6,7 @@ from ...graph import FLOAT16, FLOAT32, INT8, INT16, INT32, Tensor
 from ...lowering import Op, Traits, Value, builtin, typed
 from ...numerics.quantization import Activation, quantize_multiplier, scale_of, zero_point_of
 from ._weights import refuse_hybrid
-from .tuned.svdf import STATE, Layer, emit_tuned
+from .tuned.svdf import STATE, SvdfLayer, emit_tuned
 
 _BIAS_SCALE_TOLERANCE = 1e-5
 
@@ -41,7 +41,7 @@ def svdf(op: Op) -> None:
     )
 
 
-def _checked_layer(op: Op) -> Layer:
+def _checked_layer(op: Op) -> SvdfLayer:
     op.check_counts(5)
     is_ours = op.name == "tk.SVDF"
     x = op.input(0, FLOAT32, INT8, *[FLOAT16] * is_ours)
@@ -74,7 +74,7 @@ def _checked_layer(op: Op) -> Layer:
     y = op.output(0, (*x.shape[:-1], filters // rank), x.dtype)
     if x.dtype == FLOAT16:
         feature, time, bias = _widened(feature), _widened(time), bias and _widened(bias)
-    return Layer(x, feature, time, bias, state, y, batches, rank)
+    return SvdfLayer(x, feature, time, bias, state, y, batches, rank)
 
 
 def _widened(weights: Value) -> Value:
@@ -82,7 +82,7 @@ def _widened(weights: Value) -> Value:
     return Value.constant(weights.data.astype(FLOAT32))
 
 
-def _requantization(op: Op, layer: Layer) -> dict[str, int]:
+def _requantization(op: Op, layer: SvdfLayer) -> dict[str, int]:
     rounded = op.target.rounded
 
     def multiplier(x: Tensor, weights: Tensor, y: Tensor) -> tuple[int, int]:

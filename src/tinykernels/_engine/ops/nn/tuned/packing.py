@@ -20,7 +20,7 @@ _MOST_STREAMED = 4 << 20  # bytes, beyond which a second copy costs more than it
 _NEON_LANES = 4
 
 
-class Layout(NamedTuple):
+class ProductLayout(NamedTuple):
     """A tk_product_layout."""
 
     lanes: int
@@ -49,10 +49,10 @@ class Product(NamedTuple):
 
 
 @functools.cache
-def layout_of(isa: str, dtype: DType) -> Layout:
-    words = np.zeros(len(Layout._fields), INT32)
+def layout_of(isa: str, dtype: DType) -> ProductLayout:
+    words = np.zeros(len(ProductLayout._fields), INT32)
     compute(typed("product_layout", dtype), isa, layout=words)
-    return Layout(*words.tolist())
+    return ProductLayout(*words.tolist())
 
 
 class _Runs(NamedTuple):
@@ -78,7 +78,9 @@ def _packed_weights(_: Network) -> dict[Hashable, Value]:
     return {}
 
 
-def pack_weights(op: Op, x: Value, y: Value, product: Product, layout: Layout) -> dict[str, Any]:
+def pack_weights(
+    op: Op, x: Value, y: Value, product: Product, layout: ProductLayout
+) -> dict[str, Any]:
     """Returns the fields of the product that describe what was packed."""
     weights, bias, finish, (rows, columns), _, groups, source = product
     rescale = finish if isinstance(finish, Rescale) else None
@@ -144,7 +146,7 @@ def pack_weights(op: Op, x: Value, y: Value, product: Product, layout: Layout) -
     }
 
 
-def _offset_weights(op: Op, packing: dict[str, Any], layout: Layout) -> Array | None:
+def _offset_weights(op: Op, packing: dict[str, Any], layout: ProductLayout) -> Array | None:
     """Takes the zero point off weights that were packed as words. For bytes, gives `ones`."""
     ones, zeros = op.zeros((packing["panel_bytes"],), UINT8), np.zeros(layout.lanes, INT32)
     weights = np.ones((layout.lanes, *packing["weights"].shape[1:]), INT8)
@@ -161,7 +163,7 @@ def _offset_weights(op: Op, packing: dict[str, Any], layout: Layout) -> Array | 
 
 
 def streamed_weights(
-    op: Op, product: Product, fields: dict[str, Any], layout: Layout
+    op: Op, product: Product, fields: dict[str, Any], layout: ProductLayout
 ) -> dict[str, Any]:
     """The weights again for a call that is a single row, if they are too many for the L1 cache."""
     packed, streamed = fields["packed"], None

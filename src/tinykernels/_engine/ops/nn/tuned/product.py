@@ -10,7 +10,7 @@ from ....graph import FLOAT32, INT8, UINT8
 from ....lowering import Op, Value, typed
 from .._finish import Dequantize, Rescale
 from .._window import Axis, Window
-from .packing import Layout, Product, layout_of, pack_weights, streamed_weights
+from .packing import Product, ProductLayout, layout_of, pack_weights, streamed_weights
 
 _STAGING_BYTES = 16 << 10  # what is staged should stay in the L1 cache
 _MAX_STAGING_BYTES = 256 << 10
@@ -100,7 +100,7 @@ def _flattened(product: Product) -> Product:
     return product
 
 
-def _paired(product: Product, layout: Layout) -> Product:
+def _paired(product: Product, layout: ProductLayout) -> Product:
     """With too few channels to fill a vector, neighbouring pixels become the channels of one."""
     weights, bias, finish, (rows, columns), batches, groups, _ = product
     channels, height, width, depth = weights.shape
@@ -130,7 +130,7 @@ def _paired(product: Product, layout: Layout) -> Product:
     return _paired(wider, layout)
 
 
-def _staging(op: Op, window: Window, pixel_bytes: int, layout: Layout) -> dict[str, Any]:
+def _staging(op: Op, window: Window, pixel_bytes: int, layout: ProductLayout) -> dict[str, Any]:
     rows, columns = window
     staged, images = None, 0
     if layout.converts or rows.is_padded or columns.is_padded:

@@ -22,7 +22,7 @@ _MOST_SLOTS_IN_A_GROUP = 4
 _MAX_PADDING_FACTOR = 16
 
 
-class _Layout(NamedTuple):
+class _SlidingLayout(NamedTuple):
     """A tk_sliding_layout."""
 
     lanes: int
@@ -36,10 +36,10 @@ def _kernel(layer: Filter) -> str:
 
 
 @functools.cache
-def _layout(isa: str, kernel: str) -> _Layout:
-    words = np.zeros(len(_Layout._fields), INT32)
+def _layout(isa: str, kernel: str) -> _SlidingLayout:
+    words = np.zeros(len(_SlidingLayout._fields), INT32)
     compute(f"{kernel}_layout", isa, layout=words)
-    return _Layout(*words.tolist())
+    return _SlidingLayout(*words.tolist())
 
 
 def sliding_group(op: Op, x: Value, layer: Filter) -> int:
@@ -60,7 +60,7 @@ def sliding_group(op: Op, x: Value, layer: Filter) -> int:
 
 
 @functools.lru_cache(256)
-def _best_group(channels: int, stride_down: int, columns: Axis, layout: _Layout) -> int:
+def _best_group(channels: int, stride_down: int, columns: Axis, layout: _SlidingLayout) -> int:
     def slots_in_a_row(group: int) -> int:
         return -(-columns.outputs // group) * -(-group * channels // layout.lanes)
 

@@ -17,7 +17,7 @@ STATE = 4  # among the node's inputs
 _BLOCK = 16  # TK_SVDF_BLOCK
 
 
-class Layer(NamedTuple):
+class SvdfLayer(NamedTuple):
     x: Value
     feature: Value
     time: Value
@@ -66,7 +66,7 @@ class _Cells(Layout):
         return padded[:, : self.units, :, -self.memory :].astype(like.dtype).reshape(like.shape)
 
 
-def emit_tuned(op: Op, layer: Layer, arithmetic: dict[str, int]) -> bool:
+def emit_tuned(op: Op, layer: SvdfLayer, arithmetic: dict[str, int]) -> bool:
     """Emits nothing, and says so, unless the weights are constant and the state is ours alone."""
     units, rank, memory = layer.y.shape[-1], layer.rank, layer.time.shape[1]
     working_type = INT16 if layer.x.dtype == INT8 else FLOAT32

@@ -1,30 +1,31 @@
-"""The results of `run`, as rows of a table or as JSON."""
+"""The table that `run` prints."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from .._data.notes import notes_as_json
-from .._tools.answers.scores import LIKELY
-from .._tools.answers.wake_word import USUAL_CUTOFF, USUAL_WINDOW
-from .._tools.run.batch import Batch, Result
-from .._tools.runner import Outcome
-from .console import clock, console, counted, say, show_rows
+from ..answers.scores import LIKELY
+from ..answers.wake_word import USUAL_CUTOFF, USUAL_WINDOW
+from ..wording import clock, counted
+from .batch import Batch, FileRecord
+
+if TYPE_CHECKING:
+    from ..page import Page
 
 _BAR_WIDTH = 10
 _MOST_LISTED = 4
+_ASCII_BARS = str.maketrans("─█", "-#")
 
 
 class ResultTable:
-    """Probabilities get a bar, and a likely class that is not background a mark."""
+    """Has a row for each file. A probability gets a bar, and a find gets a mark."""
 
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._has_scores = batch.output.is_classifier
         self._rows: list[tuple[dict[str, str], bool]] = []
-        self._strokes = "-#" if console().options.ascii_only else "─█"
 
-    def add(self, result: Result) -> None:
+    def add(self, result: FileRecord) -> None:
         scores, is_found = result.scores, False
         length = clock(result.seconds) if result.seconds else counted(scores.steps, "step")
         cells = {"file": result.file.name, ">length": length}
@@ -39,7 +40,7 @@ class ResultTable:
             cells["last output"] = " ".join(f"{v:.4g}" for v in scores.last[:_MOST_LISTED]) + more
         self._rows.append((cells, is_found))
 
-    def _add_scores(self, cells: dict[str, str], result: Result) -> bool:
+    def _add_scores(self, cells: dict[str, str], result: FileRecord) -> bool:
         labels, peaks = self._batch.labels, result.scores.peaks
         top, *others = result.scores.ranking()[:_MOST_LISTED]
         names = {k: labels[k] if labels else str(k) for k in (top, *others)}
@@ -66,22 +67,27 @@ class ResultTable:
         return bool(is_found)
 
     def _add_bar(self, cells: dict[str, str], height: float, is_found: bool) -> bool:
-        cells[" "] = self._strokes[is_found] * round(min(max(height, 0), 1) * _BAR_WIDTH)
+        cells[" "] = ("█" if is_found else "─") * round(min(max(height, 0), 1) * _BAR_WIDTH)
         return is_found
 
-    def show(self) -> None:
+    def show(self, page: Page) -> None:
         if not self._rows:
             return
         fullest = sorted((cells for cells, _ in self._rows), key=len, reverse=True)
         headings = list(dict.fromkeys(heading for cells in fullest for heading in cells))
         rows = [
-            ["*" * is_found, *(cells.get(h, "") for h in headings)]
+            ["*" if is_found else "", *(cells.get(h, "") for h in headings)]
             for cells, is_found in self._rows
         ]
-        show_rows([">", *headings], rows, ["bold green" * found for _, found in self._rows])
+        if page.is_ascii and " " in headings:
+            bar = 1 + headings.index(" ")
+            for row in rows:
+                row[bar] = row[bar].translate(_ASCII_BARS)
+        styles = ["bold green" if is_found else "" for _, is_found in self._rows]
+        page.table([">", *headings], rows, styles)
         if self._batch.is_probability:
             found = sum(is_found for _, is_found in self._rows)
-            say(f"* {self._meaning_of_mark()}: {found} of {counted(len(self._rows), 'file')}")
+            page.say(f"* {self._meaning_of_mark()}: {found} of {counted(len(self._rows), 'file')}")
 
     def _meaning_of_mark(self) -> str:
         if manifest := self._batch.setup.manifest:
@@ -95,36 +101,6 @@ class ResultTable:
         return f"a peak of {LIKELY} or more{but}"
 
 
-def _moment(result: Result, step: int) -> str:
+def _moment(result: FileRecord, step: int) -> str:
     seconds = result.time_of(step)
     return f"step {step}" if seconds is None else clock(seconds)
-
-
-def as_json(batch: Batch, outcome: Outcome[Result]) -> dict[str, Any]:
-    entry: dict[str, Any] = {"path": outcome.file.location, "error": outcome.error}
-    entry |= notes_as_json(outcome.notes)
-    if (result := outcome.value) is None:
-        return entry
-    scores, top = result.scores, None
-    if scores.ready_steps and batch.output.is_classifier:
-        index = scores.ranking()[0]
-        step = int(scores.peak_steps[index])
-        top = {
-            "index": index,
-            "label": batch.labels[index] if batch.labels else None,
-            "peak": float(scores.peaks[index]),
-            "step": step,
-            "time": result.time_of(step),
-        }
-    entry |= {"steps": scores.steps, "seconds": result.seconds, "top": top}
-    entry["peaks"] = scores.peaks.tolist() if scores.ready_steps else None
-    if batch.setup.manifest:
-        entry["detections"] = [
-            {"step": step, "time": result.time_of(step), "probability": probability}
-            for step, probability in result.detections
-        ]
-    entry["outputs"] = [
-        [row for block in spool.blocks() for row in block.reshape(len(block), -1).tolist()]
-        for spool in result.outputs.values()
-    ]
-    return entry

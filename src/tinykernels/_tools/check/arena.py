@@ -1,14 +1,15 @@
-"""What `check` shows of the arena."""
+"""Shows an arena's parts and its peak."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .._board.arena import HEAD, RESOURCES, Arena
-from .._board.boards import Board
-from .._board.verdict import Verdict, arena_of
-from .console import counted, say, shortened, show_rows, warn
+from ..._board.arena import HEAD, RESOURCES, Arena
+from ..._board.boards import Board
+from ..wording import counted, shortened
+
+if TYPE_CHECKING:
+    from ..page import Page
 
 _MOST_LISTED = 8
 _LONGEST_NAME = 44
@@ -36,21 +37,21 @@ def describe_arena(arena: Arena, board: Board) -> dict[str, Any]:
     }
 
 
-def show_arena(arena: Arena, board: Board) -> None:
+def show_arena(page: Page, arena: Arena, board: Board) -> None:
     remarks = {
-        HEAD: ", by the file's own plan" * arena.has_offline_plan,
+        HEAD: ", by the file's own plan" if arena.has_offline_plan else "",
         RESOURCES: f" ({arena.resource_variables:,})",
     }
     rows = [[part + remarks.get(part, ""), f"{n:,}"] for part, n in arena.parts.items() if n]
-    say()
-    show_rows(["part of the arena", ">bytes"], rows)
+    page.say()
+    page.table(["part of the arena", ">bytes"], rows)
     if arena.buffers:
-        _show_peak(arena)
+        _show_peak(page, arena)
     if board.caveat:
-        say(f"The figures are {board.caveat}.", gap=True)
+        page.say(f"The figures are {board.caveat}.", gap=True)
 
 
-def _show_peak(arena: Arena) -> None:
+def _show_peak(page: Page, arena: Arena) -> None:
     peak = arena.peak()
     alive = arena.alive_at(peak)
     rows = []
@@ -63,14 +64,5 @@ def _show_peak(arena: Arena) -> None:
     if rest := alive[_MOST_LISTED:]:
         size = sum(buffer.size for buffer in rest)
         rows.append([f"and {counted(len(rest), 'smaller one')}", "", f"{size:,}"])
-    say()
-    show_rows([f"alive at the peak, {arena.moments[peak]}", "type", ">bytes"], rows)
-
-
-def plot_arena(path: Path, name: str, verdict: Verdict) -> None:
-    from .._tools.plots.memory_map import save_memory_map  # slow to import
-
-    if arena := arena_of(verdict):
-        save_memory_map(path, f"{name} on {verdict.board}", arena, verdict.arena_limit)
-    else:
-        warn(f"{path} was not drawn: a model that does not load has no arena")
+    page.say()
+    page.table([f"alive at the peak, {arena.moments[peak]}", "type", ">bytes"], rows)
