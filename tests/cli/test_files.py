@@ -181,8 +181,8 @@ def test_short_text_is_not_taken_for_another_encoding(tmp_path, text, encoding):
 
 @pytest.mark.parametrize("encoding", ["utf-32", "utf-16", "utf-16-le", "utf-8-sig", "cp1252"])
 def test_text_in_any_encoding(tmp_path, encoding):
-    (tmp_path / "a.txt").write_bytes("café\r\nthé\r\x1a".encode(encoding))
-    assert read_text(tmp_path / "a.txt") == "café\nthé\n"
+    (tmp_path / "a.txt").write_bytes(("café\r\nthé\r" * 20 + "\x1a").encode(encoding))
+    assert read_text(tmp_path / "a.txt") == "café\nthé\n" * 20
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,7 @@ def test_text_in_any_encoding(tmp_path, encoding):
     [
         pytest.param(" " * (17 << 20), "at most 16 MB", id="huge"),
         pytest.param("[" * 200_000, "nested too deeply", id="deep"),
-        ("TFL3\0\0", "found binary data"),
+        ("TFL3\0\0\1", "found binary data"),
         (" \n", "the file is empty"),
         ('{\n"model": oops}', "not valid JSON at line 2, where 'oops}' starts"),
         ('{"model": "a", "model": "b"}', "\"model\" is given twice, as 'a' and 'b'"),

@@ -20,7 +20,7 @@ GLIBC = "2.27"  # the oldest for our wheels, and the first with the expf that TF
 
 _DEBIAN_PYTHON = ("python3", "libpython3-dev", "libstdc++6")
 _DEBIAN_LIBRARIES = ("python3-numpy", "python3-soundfile", "libsndfile1-dev")
-_PURE_LIBRARIES = ("pytest", "pytest-xdist", "flatbuffers", "charset-normalizer", "click", "rich")
+_PURE_LIBRARIES = ("pytest", "pytest-xdist", "flatbuffers", "chardet", "click", "rich")
 
 
 @dataclass(frozen=True)

@@ -4,24 +4,15 @@ from __future__ import annotations
 
 import io
 import json
-import math
-import re
 import unicodedata
 from pathlib import Path
 from typing import IO, Any
 
 from .notes import tell
 
-_PADDING = re.compile(r"\n\0+\Z")  # of a logger that reserves its file's space beforehand
 _MAX_BYTES = 16 << 20
-_ENCODINGS = {  # the likeliest first, since a few labels may fit several
-    "utf_32": "UTF-32",
-    "utf_16": "UTF-16",
-    "utf_8": "UTF-8",
-    "cp1252": "Windows-1252",
-    "latin_1": "Latin-1",  # takes any byte, so that the numbers in any code page can be read
-    "utf_16_le": "UTF-16",
-}
+_HEAD_BYTES = 1 << 16
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252")
 
 
 def read_text(path: Path) -> str:
@@ -30,28 +21,27 @@ def read_text(path: Path) -> str:
 
 
 def text_of(file: IO[bytes]) -> str:
+    """Returns all of a small text file."""
     data = file.read(_MAX_BYTES + 1)
     if len(data) > _MAX_BYTES:
         raise ValueError(f"expected a text file of at most {_MAX_BYTES >> 20} MB")
-    with open_text(io.BytesIO(data), len(data)) as text:
-        return text.read().rstrip("\x1a\0")
-
-
-def open_text(file: IO[bytes], judged_bytes: int = 1 << 16) -> IO[str]:
-    """The encoding is inferred from the first bytes. Lines end in \\n, whatever the file has."""
-    import charset_normalizer
-
-    data = file.read(judged_bytes + 1)
-    if len(data) > judged_bytes:  # the cut must not fall inside a character
-        data = data[:judged_bytes] if b"\0" in data else data.rstrip(bytes(range(128, 256)))
-    readings = charset_normalizer.from_bytes(data, threshold=math.inf, cp_isolation=[*_ENCODINGS])
-    found = {each.encoding for each in readings if "\0" not in _PADDING.sub("", str(each))}
-    if (encoding := next((name for name in _ENCODINGS if name in found), None)) is None:
+    text = open_text(io.BytesIO(data), len(data) + 1).read().rstrip("\x1a\0")
+    if "\0" in text:
         raise ValueError("expected text, found binary data")
-    if encoding != "utf_8":
-        tell(f"read as {_ENCODINGS[encoding]} text")
+    return text
+
+
+def open_text(file: IO[bytes], head_bytes: int = _HEAD_BYTES) -> IO[str]:
+    """Returns the file as text, in the encoding that its head shows. UTF-8 is the default."""
+    import chardet
+
+    head = file.read(head_bytes)
     file.seek(0)
-    return io.TextIOWrapper(file, "utf_8_sig" if encoding == "utf_8" else encoding, "replace")
+    shown = chardet.detect(head, max_bytes=head_bytes, include_encodings=_ENCODINGS)["encoding"]
+    encoding = shown if shown and shown != "ascii" else "UTF-8"
+    if not encoding.upper().startswith("UTF-8"):
+        tell(f"read as {encoding} text")
+    return io.TextIOWrapper(file, encoding, "replace")
 
 
 def parse_json(text: str) -> Any:

@@ -8,7 +8,6 @@ import itertools
 import os
 import pickle
 import threading
-import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -37,7 +36,6 @@ Steps = Iterable[tuple[Block, Block]]  # inputs, and the outputs for them
 
 _TASK_FILES, _TASK_BYTES = 64, 1 << 20
 _HELD_BYTES = 4 << 20  # of inputs and outputs that wait for the rest of a task
-_QUICK_SECONDS = 1e-3
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 120
 _TASKS_ON_CLUSTER = 1024
 
@@ -63,14 +61,13 @@ class FileJob(Generic[Value]):
 
     def __init__(self, setup: Setup) -> None:
         self.setup, self._spells_flags = setup, spells_flags()
-        self._is_stopped, self._reads_quickly = False, True
-        self._turn, self._local = threading.Lock(), threading.local()
+        self._is_stopped, self._local = False, threading.local()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_turn": None, "_local": None}
+        return vars(self) | {"_local": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _turn=threading.Lock(), _local=threading.local())
+        vars(self).update(state, _local=threading.local())
 
     def stream(self, file: InputFile) -> InputStream:
         return self.setup.stream(file)
@@ -196,16 +193,8 @@ class FileJob(Generic[Value]):
             raise _Abandoned
 
     def _together(self, outcomes: list[Outcome[Value]], streams: list[InputStream]) -> int:
-        """Runs the short files at the start in one call that needs no GIL, and counts them.
-
-        The rest of the work on a small file is mostly Python, at which two threads only hinder each
-        other. So they take turns at that, while the others run the model.
-        """
-        turn = self._turn if self._reads_quickly else contextlib.nullcontext()
-        with turn:
-            start = time.thread_time()
-            clips = self._read_short(outcomes, streams)
-            self._reads_quickly = time.thread_time() - start < _QUICK_SECONDS * len(streams)
+        """Runs the short files at the start in one call that needs no GIL, and counts them."""
+        clips = self._read_short(outcomes, streams)
         good = {position: clip for position, clip in enumerate(clips) if clip}
         try:
             instance = self.fresh(program_of(self.setup.model))
@@ -214,9 +203,8 @@ class FileJob(Generic[Value]):
             return 0
         if results is NotImplemented:
             return 0
-        with turn:
-            for (k, clip), result in zip(good.items(), results, strict=True):
-                self._settle(outcomes[k], streams[k], [(clip, as_tuple(result))])
+        for (k, clip), result in zip(good.items(), results, strict=True):
+            self._settle(outcomes[k], streams[k], [(clip, as_tuple(result))])
         return len(clips)
 
     def _read_short(

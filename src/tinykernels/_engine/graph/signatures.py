@@ -46,5 +46,5 @@ def signature_keys(graph: Graph) -> dict[str, str]:
     sides = ("input", graph.inputs), ("output", graph.outputs)
     names = {f"{side}_{k}": t.signature_name for side, ports in sides for k, t in enumerate(ports)}
     clashes = any(name in names and name != key for key, name in names.items())
-    prefix = "signature_" * clashes
+    prefix = "signature_" if clashes else ""
     return {key: prefix + name for key, name in names.items() if name and prefix + name != key}

@@ -70,7 +70,8 @@ def as_typed_array(data: Any, dtype: DType, name: str = "the input") -> Array:
 
 def checked_inputs(given: Sequence[Any], ports: Sequence[Tensor], timed: bool) -> tuple[Array, ...]:
     if len(given) != len(ports):
-        raise TypeError(f"expected {len(ports)} input{'s' * (len(ports) != 1)}, found {len(given)}")
+        noun = "input" if len(ports) == 1 else "inputs"
+        raise TypeError(f"expected {len(ports)} {noun}, found {len(given)}")
     if timed and not ports:
         raise ValueError("a model without inputs has no time axis to run over; call it instead")
     arrays = []

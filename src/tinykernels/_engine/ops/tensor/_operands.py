@@ -43,7 +43,7 @@ def check_same_quantization(op: Op, tensor: Tensor, output: Tensor) -> None:
 
 def check_size(op: Op, tensor: Tensor, count: int) -> None:
     if tensor.size != count:
-        op.fail(f"expected {count} value{'s' * (count != 1)}, found {tensor}")
+        op.fail(f"expected {count} value{'' if count == 1 else 's'}, found {tensor}")
 
 
 def declared_shape(op: Op, operand: Tensor, rank: int) -> Shape:
