@@ -24,7 +24,7 @@ test: build
 	$(BIN)/python tools/install_legacy_oracle.py
 	$(BIN)/python -m pytest -q -n auto
 
-# Under AddressSanitizer and UBSan: see docs/robustness.md.
+# Under AddressSanitizer and UBSan: see tests/fuzz/README.md.
 MINUTES ?= 30
 SANITIZED := $(BIN)/python tools/sanitize.py
 
@@ -71,7 +71,7 @@ demo: build
 		--labels $(SPOTTER)/labels.txt --plot build/keyword_spotter.png
 	$(BIN)/python examples/core_kernels.py
 
-# Other platforms: see docs/platforms.md.
+# Other platforms: see tools/platforms/README.md.
 CPU ?= neoverse-n1
 PLATFORMS := $(BIN)/python -m tools.platforms
 

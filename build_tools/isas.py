@@ -32,11 +32,11 @@ def _probe(header: str, vector: str, expression: str) -> str:
 
 _ALL = ("integer", "dot", "float")
 
-_AVX2 = Isa("avx2", _ALL, ("-mavx2",), ("/arch:AVX2",))
+_AVX2 = Isa("avx2", _ALL, ("-mavx2", "-mfma"), ("/arch:AVX2",))
 _AVX_VNNI = Isa(
     "avx_vnni",
     ("dot",),
-    ("-mavx2", "-mavxvnni"),
+    (*_AVX2.gcc_flags, "-mavxvnni"),
     ("/arch:AVX2",),
     base="avx2",
     probe=_probe("immintrin.h", "__m256i", "_mm256_dpbusd_avx_epi32(v[0], v[1], v[2])"),

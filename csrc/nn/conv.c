@@ -12,7 +12,8 @@ static float window_sum_f32(const tk_conv_f32_args *args, int32_t batch, tk_taps
     for (int32_t column = columns.first; column < columns.end; column++) {
       const int32_t x = columns.origin + column * args->dilation_width;
       sum = tk_dot_f32(sum, input + TK_FILTER_INPUT_AT(args, batch, y, x, group),
-                       weights + TK_FILTER_WEIGHTS_AT(args, channel, row, column), args->depth);
+                       weights + TK_FILTER_WEIGHTS_AT(args, channel, row, column), args->depth,
+                       args->fused);
     }
   }
   return sum;
@@ -26,8 +27,7 @@ void tk_conv_f32(const tk_conv_f32_args *args) {
         const tk_taps rows = TK_ROW_TAPS(args, y), columns = TK_COLUMN_TAPS(args, x);
         for (int32_t channel = 0; channel < args->output_channels; channel++) {
           const float sum = window_sum_f32(args, batch, rows, columns, channel);
-          const float bias = args->bias ? args->bias[channel] : 0.0f;
-          *output++ = tk_clamp_f32(sum + bias, args->low, args->high);
+          *output++ = tk_clamp_f32(tk_add_bias(sum, args->bias, channel), args->low, args->high);
         }
       }
     }

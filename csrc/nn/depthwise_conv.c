@@ -14,8 +14,8 @@ static float window_sum_f32(const tk_depthwise_conv_f32_args *args, const float 
     const int32_t y = rows.origin + row * args->dilation_height;
     for (int32_t column = columns.first; column < columns.end; column++) {
       const int32_t x = columns.origin + column * args->dilation_width;
-      sum += image[INPUT_AT(args, y, x) + source] *
-             args->weights[WEIGHTS_AT(args, row, column) + channel];
+      sum = tk_dot_f32(sum, image + INPUT_AT(args, y, x) + source,
+                       args->weights + WEIGHTS_AT(args, row, column) + channel, 1, args->fused);
     }
   }
   return sum;
@@ -32,8 +32,7 @@ void tk_depthwise_conv_f32(const tk_depthwise_conv_f32_args *args) {
         for (int32_t channel = 0; channel < args->output_channels; channel++) {
           const float sum =
               window_sum_f32(args, image, rows, columns, channel / multiplier, channel);
-          const float bias = args->bias ? args->bias[channel] : 0.0f;
-          *output++ = tk_clamp_f32(sum + bias, args->low, args->high);
+          *output++ = tk_clamp_f32(tk_add_bias(sum, args->bias, channel), args->low, args->high);
         }
       }
     }

@@ -8,9 +8,8 @@ void tk_fully_connected_f32(const tk_fully_connected_f32_args *args) {
   for (int32_t row = 0; row < args->rows; row++, input += args->depth) {
     const float *weights = args->weights;
     for (int32_t channel = 0; channel < args->output_channels; channel++, weights += args->depth) {
-      const float sum = tk_dot_f32(0.0f, input, weights, args->depth);
-      const float bias = args->bias ? args->bias[channel] : 0.0f;
-      *output++ = tk_clamp_f32(sum + bias, args->low, args->high);
+      const float sum = tk_dot_f32(0.0f, input, weights, args->depth, args->fused);
+      *output++ = tk_clamp_f32(tk_add_bias(sum, args->bias, channel), args->low, args->high);
     }
   }
 }

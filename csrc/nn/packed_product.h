@@ -139,6 +139,7 @@ void tk_product_i16(const tk_product_args *args);
 // The padding is zeros, so the weights must be finite if there is any. If the filter has several
 // rows whose steps follow one another, `row_steps` counts those of one; otherwise it is 0.
 void tk_product_f32(const tk_product_args *args);
+void tk_product_fused_f32(const tk_product_args *args);  // rounds each multiply-add once
 
 // The innermost loop alone, over `zeros` in the L1 cache: the limit for benchmarks to compare with.
 #define TK_PRODUCT_LIMIT_FIELDS(READ, WRITE, VALUE) \

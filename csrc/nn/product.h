@@ -4,6 +4,7 @@
 
 #include "kernel.h"
 #include "math/fixed_point.h"
+#include "math/fused.h"
 
 // The struct also has `output_channels`. The bias may be NULL; it is int64 where the sums are.
 #define TK_RESCALE_FIELDS(READ, VALUE)          \
@@ -19,7 +20,8 @@
 #define TK_CLAMP_FIELDS(READ, VALUE)   \
   READ(float, bias, "output_channels") \
   VALUE(float, low)                    \
-  VALUE(float, high)
+  VALUE(float, high)                   \
+  VALUE(bool, fused)
 
 // Wraps in int32.
 static inline int32_t tk_dot_i8(const int8_t *x, int32_t x_zero, const int8_t *w, int32_t w_zero,
@@ -38,10 +40,18 @@ static inline int64_t tk_dot_i16(const int16_t *x, int32_t x_zero, const int8_t 
   return sum;
 }
 
-// Adds the products onto `sum` one by one, in order.
-static inline float tk_dot_f32(float sum, const float *x, const float *w, int32_t count) {
+// Adds the products onto `sum` one by one, in order. A fused multiply-add rounds once.
+static inline float tk_dot_f32(float sum, const float *x, const float *w, int32_t count,
+                               bool fused) {
+  if (fused) return tk_fused_dot_f32(sum, x, w, count);
   for (int32_t i = 0; i < count; i++) sum += x[i] * w[i];
   return sum;
+}
+
+// A sum that starts at +0 can be -0 only if it is fused and underflows. Dropping that sign gives
+// the same bits whether taps in the padding are skipped or add a zero.
+static inline float tk_add_bias(float sum, const float *bias, int32_t channel) {
+  return sum + 0.0f + (bias ? bias[channel] : 0.0f);
 }
 
 // Adds a channel's bias to its sum and scales it, as int32 or as int64.

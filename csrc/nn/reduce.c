@@ -1,9 +1,11 @@
 #include "nn/reduce.h"
 
 #include <float.h>
+#include <math.h>
 #include <string.h>
 
 #include "math/floating.h"
+#include "math/fused.h"
 #include "nn/fold.h"
 
 const char *tk_plan_reduction(tk_reduction *r, const int32_t *shape, int32_t rank,
@@ -90,3 +92,52 @@ static tk_error quantized_sum(const tk_quantized_sum_args *args, size_t item_byt
 tk_error tk_quantized_sum_i8(const tk_quantized_sum_args *args) { return quantized_sum(args, 1); }
 
 tk_error tk_quantized_sum_i16(const tk_quantized_sum_args *args) { return quantized_sum(args, 2); }
+
+static float rescaled(const tk_float_scaled_sum_args *args, float value, float terms) {
+  const float offset = (float)-args->input_zero_point * args->scale * terms;
+  return roundf(args->fused ? tk_fused_dot_f32(offset, &value, &args->scale, 1)
+                            : value * args->scale + offset);
+}
+
+static int32_t float_scaled_output(const tk_float_scaled_sum_args *args, int32_t sum, int32_t count,
+                                   float highest) {
+  if (count == 0) return 0;
+  if (!args->is_mean) {
+    const int32_t total = tk_truncate_f32(rescaled(args, (float)sum, (float)count));
+    return tk_wrapping_add(total, args->output_zero_point);
+  }
+  if (args->keeps_quantization) return sum / count;
+  const float mean = rescaled(args, (float)sum / (float)count, 1) + (float)args->output_zero_point;
+  return tk_truncate_f32(tk_clamp_f32(mean, -highest - 1, highest));
+}
+
+static tk_error float_scaled_sum(const tk_float_scaled_sum_args *args, bool is_i8) {
+  tk_reduction r;
+  const tk_error error = TK_PLAN_REDUCTION(&r, args);
+  if (error) return error;
+  for (size_t call = 0; call < (size_t)args->calls; call++) {
+    if (is_i8) {
+      fold_sum_i8(&r, (const int8_t *)args->input + call * r.inputs, args->sums);
+    } else {
+      fold_sum_i16(&r, (const int16_t *)args->input + call * r.inputs, args->sums);
+    }
+    for (size_t i = 0; i < r.outputs; i++) {
+      const int32_t value =
+          float_scaled_output(args, args->sums[i], (int32_t)r.count, is_i8 ? INT8_MAX : INT16_MAX);
+      if (is_i8) {
+        ((int8_t *)args->output)[call * r.outputs + i] = (int8_t)value;
+      } else {
+        ((int16_t *)args->output)[call * r.outputs + i] = (int16_t)value;
+      }
+    }
+  }
+  return NULL;
+}
+
+tk_error tk_float_scaled_sum_i8(const tk_float_scaled_sum_args *args) {
+  return float_scaled_sum(args, true);
+}
+
+tk_error tk_float_scaled_sum_i16(const tk_float_scaled_sum_args *args) {
+  return float_scaled_sum(args, false);
+}

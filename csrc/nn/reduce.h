@@ -43,6 +43,22 @@ typedef TK_STRUCT(TK_QUANTIZED_SUM_FIELDS) tk_quantized_sum_args;
 tk_error tk_quantized_sum_i8(const tk_quantized_sum_args *args);
 tk_error tk_quantized_sum_i16(const tk_quantized_sum_args *args);
 
+// MEAN and SUM as TFLM had them until 2023. They rescale in float, by the input's scale over the
+// output's, and a sum wraps. A mean that `keeps_quantization` divides in integers instead.
+#define TK_FLOAT_SCALED_SUM_FIELDS(READ, WRITE, VALUE) \
+  TK_REDUCE_FIELDS(READ, WRITE, VALUE)                 \
+  WRITE(int32_t, sums, "outputs")                      \
+  VALUE(int32_t, input_zero_point)                     \
+  VALUE(int32_t, output_zero_point)                    \
+  VALUE(float, scale)                                  \
+  VALUE(bool, is_mean)                                 \
+  VALUE(bool, keeps_quantization)                      \
+  VALUE(bool, fused)
+typedef TK_STRUCT(TK_FLOAT_SCALED_SUM_FIELDS) tk_float_scaled_sum_args;
+
+tk_error tk_float_scaled_sum_i8(const tk_float_scaled_sum_args *args);
+tk_error tk_float_scaled_sum_i16(const tk_float_scaled_sum_args *args);
+
 // The last axes, merged into a slab, and the axes in front of it.
 typedef struct {
   tk_slab slab;

@@ -74,6 +74,7 @@ void tk_pack_depthwise_i16(const tk_pack_depthwise_args *args);
 typedef TK_STRUCT(TK_STAGED_DEPTHWISE_FIELDS) tk_staged_depthwise_args;
 
 void tk_staged_depthwise_f32(const tk_staged_depthwise_args *args);
+void tk_staged_depthwise_fused_f32(const tk_staged_depthwise_args *args);
 void tk_staged_depthwise_i8(const tk_staged_depthwise_args *args);
 void tk_staged_depthwise_offset(const tk_staged_depthwise_args *args);
 void tk_staged_depthwise_i16(const tk_staged_depthwise_args *args);  // int64 bias

@@ -39,11 +39,10 @@ static float output_f32(const tk_transpose_conv_float_args *args, int32_t batch,
     for (int32_t x = columns.first; x < columns.end; x++) {
       const float *pixel = (const float *)args->input + PIXEL_AT(args, batch, y, x);
       const float *tap = (const float *)args->weights + TAP_AT(args, channel, rows, columns, y, x);
-      sum = tk_dot_f32(sum, pixel, tap, args->depth);
+      sum = tk_dot_f32(sum, pixel, tap, args->depth, args->fused);
     }
   }
-  if (args->bias) sum += ((const float *)args->bias)[channel];
-  return tk_clamp_f32(sum, args->low, args->high);
+  return tk_clamp_f32(tk_add_bias(sum, args->bias, channel), args->low, args->high);
 }
 
 void tk_transpose_conv_f32(const tk_transpose_conv_float_args *args) {

@@ -25,7 +25,8 @@
 #define TK_TRANSPOSE_CONV_FLOAT_FIELDS(READ, WRITE, VALUE) \
   TK_TRANSPOSE_CONV_FIELDS(READ, WRITE, VALUE)             \
   VALUE(float, low)                                        \
-  VALUE(float, high)
+  VALUE(float, high)                                       \
+  VALUE(bool, fused)
 typedef TK_STRUCT(TK_TRANSPOSE_CONV_FLOAT_FIELDS) tk_transpose_conv_float_args;
 
 void tk_transpose_conv_f32(const tk_transpose_conv_float_args *args);

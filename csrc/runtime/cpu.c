@@ -66,11 +66,12 @@ static bool saves_avx512_registers(void) { return has_all(saved_registers(), 0xE
 #endif
 
 static bool supports_vectors(const char *isa) {
-  const uint32_t osxsave_and_avx = 1u << 27 | 1u << 28, avx2 = 1u << 5, avx_vnni = 1u << 4;
+  const uint32_t fma_osxsave_avx = 1u << 12 | 1u << 27 | 1u << 28, avx2 = 1u << 5,
+                 avx_vnni = 1u << 4;
   const uint32_t avx512_f_dq_cd_bw_vl = 1u << 16 | 1u << 17 | 1u << 28 | 1u << 30 | 1u << 31;
   const uint32_t avx512_vnni = 1u << 11, ymm = 0x06;
 
-  if (cpuid(0, 0).eax < 7 || !has_all(cpuid(1, 0).ecx, osxsave_and_avx)) return false;
+  if (cpuid(0, 0).eax < 7 || !has_all(cpuid(1, 0).ecx, fma_osxsave_avx)) return false;
   const cpuid_leaf extended = cpuid(7, 0);
   if (!has_all(saved_registers(), ymm) || !has_all(extended.ebx, avx2)) return false;
 

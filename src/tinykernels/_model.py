@@ -37,6 +37,9 @@ class Model(Stateful):
 
     `keep_tensors` makes every tensor readable through `tensor()`, at some cost in speed.
     `legacy_multipliers` derives multipliers as TFLM did before October 2026.
+    `fused` rounds each multiply-add of a float FULLY_CONNECTED or convolution once.
+    `board` computes as that build or chip does, and so sets the default of those two. It raises
+    ModelError for a model that the board gets wrong.
     `signature` names the one to run. By default it is the first subgraph, as in TFLM.
     `target="litert"` adds LiteRT's ops, types and shape rules to TFLM's.
     `input_shapes` resizes the inputs: a shape for each, or a dict by position or name.
@@ -51,15 +54,22 @@ class Model(Stateful):
         path_or_bytes: str | os.PathLike[str] | bytes | bytearray | memoryview,
         *,
         keep_tensors: bool = False,
-        legacy_multipliers: bool = False,
+        legacy_multipliers: bool | None = None,
         signature: str | None = None,
         target: TargetName = "tflm",
         input_shapes: InputShapes | None = None,
         threads: int | None = 1,
+        board: str | None = None,
+        fused: bool | None = None,
     ) -> None:
         from ._engine import compiler, tflite  # slow to import, so they wait for the first model
 
-        self._target = Target.named(target, bool(legacy_multipliers))
+        self._arithmetic = {
+            "board": board,
+            "legacy_multipliers": legacy_multipliers,
+            "fused": fused,
+        }
+        self._target = _target_for(target, board, legacy_multipliers, fused)
         count = thread_count(threads)
         self._threads = None if threads is None else count
         self._content = read_file_or_bytes(path_or_bytes)
@@ -75,7 +85,13 @@ class Model(Stateful):
         shapes = resolve_input_shapes(network, input_shapes)
         self._input_shapes = None if input_shapes is None else shapes
         plan = compiler.compile_model(network, self._target, self._keep_tensors, self._input_shapes)
-        self._load(Program(plan), count)
+        program = Program(plan)
+        if board is not None:
+            from ._board import boards, verdict
+
+            as_stored = network if input_shapes is None else program.network
+            verdict.require_computable(as_stored, boards.board_named(board))
+        self._load(program, count)
 
     def run(self, *inputs: Any, out: Any = None, threads: int | None = None) -> Any:
         """Equals a call for each row of the inputs' leading axis, with the results stacked.
@@ -175,7 +191,7 @@ class Model(Stateful):
         return {
             "path_or_bytes": self._content,
             "keep_tensors": self._keep_tensors,
-            "legacy_multipliers": self._target.float32_multipliers,
+            **self._arithmetic,
             "signature": self._entry,
             "target": self._target.name,
             "input_shapes": self._input_shapes,
@@ -186,6 +202,21 @@ class Model(Stateful):
         entry = () if self._entry is None else (self._entry,)
         self._digest = self._digest or saved_state.fingerprint("Model", self._content, *entry)
         return self._digest
+
+
+def _target_for(
+    name: TargetName, board: str | None, is_legacy: bool | None, fused: bool | None
+) -> Target:
+    target = Target.named(name)
+    if board is not None:
+        from ._board.boards import board_named
+
+        if target.is_litert:
+            raise ValueError("a board runs TFLM, so it cannot go with the target litert")
+        target = board_named(board).target
+    if is_legacy is not None:
+        target = target._replace(float32_multipliers=bool(is_legacy))
+    return target if fused is None else target._replace(fused=bool(fused))
 
 
 def network_of(model: Model) -> Network:

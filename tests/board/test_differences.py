@@ -8,18 +8,20 @@ from support import SAME, Rng, constant, i8, i32, measured, node, registry, tens
 from support.board_models import compressed, convolution
 from support.command import command, save_model
 from tinykernels._board.boards import BOARDS
-from tinykernels._board.differences import differences, refusals_of
+from tinykernels._board.findings import findings
+from tinykernels._board.rules import Harm
+from tinykernels._board.survey import survey
 
 
-def severities(row, board):
-    return {problem.severity for problem in differences(row.network, BOARDS[board])}
+def harms(row, board):
+    return {harm for harm, _ in findings(survey(row.network), BOARDS[board])}
 
 
 @pytest.mark.parametrize("kind", ["own", "case", "corpus"])
 def test_refusals_are_what_the_library_refuses(kind):
     for row in measured.rows(kind):
         for board, (least, _) in row.boards.items():
-            assert any(refusals_of(row.network, BOARDS[board])) == (least is None), (
+            assert (Harm.REFUSED in harms(row, board)) == (least is None), (
                 row.name,
                 board,
             )
@@ -30,7 +32,7 @@ def test_every_difference_is_an_error_and_few_others_are(board):
     rows = [row for row in measured.rows("own") if board in row.boards]
     differing = {row.name for row in rows if row.boards[board].differs}
     loading = [row for row in rows if row.boards[board].least_bytes]
-    failed = {row.name for row in loading if "error" in severities(row, board)}
+    failed = {row.name for row in loading if Harm.WRONG in harms(row, board)}
     assert len(differing) > 30
     assert differing <= failed
     assert len(failed) < 1.3 * len(differing)
@@ -38,7 +40,7 @@ def test_every_difference_is_an_error_and_few_others_are(board):
 
 def test_the_reference_kernels_differ_in_nothing():
     for row in measured.rows("own"):
-        assert not severities(row, "generic") | severities(row, "wheel")
+        assert not harms(row, "generic") | harms(row, "wheel")
 
 
 def case(name):

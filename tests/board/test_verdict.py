@@ -335,7 +335,8 @@ def test_the_parity_cases_load_and_run(family):
     """The wheel runs them all. Some show its quirks, and so compute nonsense."""
     for group in registry.groups(family):
         model = group.function(registry.Rng(f"{group.name}/0"), **group.variant).model
-        problems, loads, *_ = survey(read(to_bytes(model)))
+        found = survey(read(to_bytes(model)))
+        problems, loads = found.problems, found.loads
         assert loads, (group.name, problems)
         assert not [p for p in problems if "Invoke fails" in p.message], group.name
 

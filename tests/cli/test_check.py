@@ -47,11 +47,12 @@ def test_a_manifest_gives_the_arena(model):
         (path := model.with_suffix(".json")).write_text(json.dumps(fields))
         return path
 
-    assert command_json("check", manifest(30000))["arena_limit"] == 30000
-    assert command_json("check", manifest(None))["arena_limit"] is None
-    assert not tk.check(manifest(100)).ok
-    assert not command_json("inspect", manifest(100))["ok"]
-    command("check", manifest(100), "--arena", 30000)
+    generic = "--board", "generic"
+    assert command_json("check", manifest(30000), *generic)["arena_limit"] == 30000
+    assert command_json("check", manifest(None), *generic)["arena_limit"] is None
+    assert not tk.check(manifest(100), board="generic").ok
+    assert not command_json("inspect", manifest(100), *generic)["ok"]
+    command("check", manifest(100), "--arena", 30000, *generic)
     assert '"tensor_arena_size" must be' in command("check", manifest("big"), status=2).output
 
 
@@ -75,7 +76,7 @@ def test_problems_and_their_remedies(tmp_path):
         (to_bytes(LACKING)[:200], [], "truncated or damaged"),
         (b"extern const unsigned char g_model[];", [], "only declares g_model"),
         (to_bytes(LACKING), ["--arena", "-1"], "expected bytes"),
-        (to_bytes(LACKING), ["--board", "cortex-m7"], "nearest build: cortex-m4"),
+        (to_bytes(LACKING), ["--board", "avr"], "nearest build: cortex-m4"),
     ],
     ids=["damaged", "a header", "arena", "board"],
 )

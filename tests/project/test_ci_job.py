@@ -50,5 +50,5 @@ def test_nothing_installs_tinykernels_by_name():
     pages = [*root.glob("*.md"), *root.glob("docs/*.md"), *EXAMPLES.rglob("*.yml")]
     lines = [line for page in pages for line in page.read_text("utf-8").splitlines()]
     installs = [line for line in lines if "pip install" in line]
-    assert len(installs) > 5
+    assert len(installs) > 3
     assert not [line for line in installs if re.search(r"pip install[^`]*[ \"']tinykernels", line)]

@@ -130,7 +130,8 @@ def test_the_tools_see_a_network_and_not_the_program_behind_it():
 
 
 def test_ops_ask_the_target_to_round_and_never_read_its_switch():
-    assert {use.partition(":")[0] for use in uses_of("float32_multipliers")} == {"_model"}
+    assert not [use for use in uses_of("float32_multipliers") if use.startswith("_engine.ops")]
+    assert uses_of("float32_multipliers")
 
 
 def test_the_command_line_only_calls_the_tools():

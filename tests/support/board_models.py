@@ -3,7 +3,7 @@
 Builds of TFLM were measured on these, so a change here needs new figures in `tests/board/`.
 """
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -219,6 +219,56 @@ def compressed(rng):
     return with_compression_metadata(model, weights, packed(indices, 2), table, 2)
 
 
+def _typed(shape, dtype):
+    return tensor(shape, dtype, 0.05) if dtype in (i8, i16) else tensor(shape, dtype)
+
+
+def broadcast(op, dtype, rank, is_whole):
+    """Older kernels take fewer axes, and fewer still where they broadcast."""
+    x = _typed((2, 3, 2, 2, 3, 2)[:rank], dtype)
+    other = _typed(x.shape if is_whole else (1, *x.shape[1:-1], 1), dtype)
+    return one_op(op, [x, other], tensor(x.shape, bool) if op == "LESS" else like(x))
+
+
+def reduced(op, dtype, rank, axes):
+    x = _typed((2, 3, 2, 4, 3, 2)[:rank], dtype)
+    y = _typed(x.shape[axes:], dtype)
+    return one_op(op, [x, constant(list(range(axes)))], y, keep_dims=False)
+
+
+def on_six_axes(op, dtype):
+    x = _typed((2, 3, 2, 2, 3, 2), dtype)
+    if op == "CONCATENATION":
+        return one_op(op, [x, like(x)], _typed((4, *x.shape[1:]), dtype), axis=0)
+    return one_op(op, [x], like(x))
+
+
+def pooled_batch(op, dtype):
+    options = {"padding": VALID, "stride_h": 2, "stride_w": 2}
+    x, y = _typed((2, 4, 6, 3), dtype), _typed((2, 2, 3, 3), dtype)
+    return one_op(op, [x], y, filter_height=2, filter_width=2, **options)
+
+
+def dense_of_rank(rank):
+    x, options = _typed((2, 1, 3, 2, 8)[-rank:], i8), {"keep_num_dims": True}
+    return _layer(Rng(0), "FULLY_CONNECTED", x, (1, 8), 0, (*x.shape[:-1], 1), options)
+
+
+def _for_older_trees():
+    binary = "ADD", "SUB", "MUL", "DIV", "MAXIMUM", "SQUARED_DIFFERENCE", "LESS", "FLOOR_DIV"
+    grids = {
+        broadcast: (binary, (f32, i8, i16, i32), (4, 5, 6), (False, True)),
+        reduced: (("MEAN", "SUM", "REDUCE_MAX"), (f32, i8), (4, 6), (2, 3)),
+        on_six_axes: (("RESHAPE", "RELU", "TANH", "ABS", "CONCATENATION"), (f32, i8)),
+        pooled_batch: (("AVERAGE_POOL_2D", "MAX_POOL_2D"), (f32, i8, i16)),
+        dense_of_rank: ((1, 5),),
+    }
+    for make, grid in grids.items():
+        for choice in product(*grid):
+            words = (getattr(each, "__name__", each) for each in choice)
+            yield "-".join(map(str, (make.__name__, *words))), make(*choice)
+
+
 COUNTS = {
     convolution: 120,
     depthwise: 120,
@@ -240,4 +290,4 @@ COUNTS = {
 def board_models():
     """Networks or files, by name."""
     names = ((f"{make.__name__}-{n}", make) for make, count in COUNTS.items() for n in range(count))
-    return {name: make(Rng(name)) for name, make in names}
+    return {name: make(Rng(name)) for name, make in names} | dict(_for_older_trees())

@@ -23,8 +23,11 @@ _UNTYPED = ("CALL_ONCE", "IF", "VAR_HANDLE", "WHILE", "TFLM_DECODE")
 _INTRODUCTION = """\
 # Ops
 
+This page tells whether an op runs with given types. `tinykernels inspect model.tflite` answers
+that for a whole model.
+
 Every op that the `tflite-micro` wheel registers runs here, but for Ethos-U. Each type combination
-below has seeded cases that compare bytes with the wheel. `a × b` is the input with its weights and
+below has seeded cases that compare bytes with the wheel. `a×b` is the input with its weights and
 bias (for SVDF, its two kinds of weights), and `→` gives the output's type where it is another. An
 op marked libm has cases in which TFLM calls the C library; see [exactness](exactness.md).
 
@@ -55,8 +58,8 @@ def _types(node):
     inputs = (node.inputs[i] for i in _DATA_INPUTS.get(node.op, [0]) if i < len(node.inputs))
     names = [_short(t) for t in inputs if t and t.special_type != "resource"]
     output = _short(node.outputs[0]) if node.outputs else names[0]
-    text = " × ".join(names if len(set(names)) > 1 else names[:1]) or output  # noqa: RUF001
-    return text if not names or output == names[0] else f"{text} → {output}"
+    text = "×".join(names if len(set(names)) > 1 else names[:1]) or output  # noqa: RUF001
+    return text if not names or output == names[0] else f"{text}→{output}"
 
 
 def tested_ops(target):

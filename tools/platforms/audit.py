@@ -89,11 +89,13 @@ def audit(wheel: Path, scratch: Path) -> None:
 
 
 def audit_objects(folder: Path) -> None:
-    """Only the vector forms of libm's functions may fuse multiply and add, as libm does.
+    """Only the vector forms of libm's functions may fuse multiply and add, as libm does, and the
+    kernels that a caller asks to.
 
     All must be for one CPU, since llvm-objdump keeps to that of the first.
     """
-    objects = [path for path in folder.rglob("*.o") if not path.match("simd/float/libm.o")]
+    may_fuse = "simd/float/libm.o", "simd/float/*_fused_f32.o", "math/fused.o"
+    objects = [path for path in folder.rglob("*.o") if not any(map(path.match, may_fuse))]
     require(objects, f"{folder} has no object files")
     listing = run("llvm-objdump", "--disassemble", "--no-show-raw-insn", *objects)
     for code in re.split(r"\n(?=.*:\tfile format )", listing):

@@ -5,6 +5,7 @@
 
 #define SIMDE_NO_NATIVE
 #define SIMDE_ENABLE_NATIVE_ALIASES
+#include <math.h>
 #include <simde/x86/avx512.h>
 #include <string.h>
 
@@ -54,6 +55,18 @@ static inline __m512i _mm512_alignr_epi32(__m512i high, __m512i low, size_t coun
   const __m512i operand[] = {low, high};
   TK_LANEWISE(__m512i, int32_t, __m512i[2], int32_t, x[i + count % 16]);
 }
+
+// SIMDe's round twice.
+#undef _mm256_fmadd_ps
+#undef _mm512_fmadd_ps
+#define TK_FUSED(name, Vector, lanes)                                                         \
+  static inline Vector name(Vector a, Vector b, Vector c) {                                   \
+    const Vector operand[] = {a, b, c};                                                       \
+    TK_LANEWISE(Vector, float, Vector[3], float, fmaf(x[i], x[lanes + i], x[2 * lanes + i])); \
+  }
+
+TK_FUSED(_mm256_fmadd_ps, __m256, 8)
+TK_FUSED(_mm512_fmadd_ps, __m512, 16)
 
 static inline void tk_masked_store(void *to, uint64_t mask, __m512i x, size_t size) {
   for (size_t at = 0; mask; at += size, mask >>= 1) {

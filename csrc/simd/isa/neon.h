@@ -209,6 +209,7 @@ TK_UNARY(vf32, vi32_as_vf32, vi32, vreinterpretq_f32_s32)
 TK_BINARY(vf32, vf32_add, vaddq_f32)
 TK_BINARY(vf32, vf32_sub, vsubq_f32)
 TK_BINARY(vf32, vf32_mul, vmulq_f32)
+TK_INLINE vf32 vf32_fused_mul_add(vf32 a, vf32 b, vf32 c) { return vfmaq_f32(c, a, b); }
 TK_BINARY(vf32, vf32_div, vdivq_f32)
 TK_UNARY(vf32, vf32_sqrt, vf32, vsqrtq_f32)
 TK_UNARY(vf32, vf32_from_vi32, vi32, vcvtq_f32_s32)

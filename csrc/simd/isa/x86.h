@@ -122,6 +122,7 @@ TK_INLINE void vf32_store(float *to, vf32 x) { TK_MM(storeu_ps)(to, x); }
 TK_BINARY(vf32, vf32_add, TK_MM(add_ps))
 TK_BINARY(vf32, vf32_sub, TK_MM(sub_ps))
 TK_BINARY(vf32, vf32_mul, TK_MM(mul_ps))
+TK_INLINE vf32 vf32_fused_mul_add(vf32 a, vf32 b, vf32 c) { return TK_MM(fmadd_ps)(a, b, c); }
 TK_BINARY(vf32, vf32_div, TK_MM(div_ps))
 TK_UNARY(vf32, vf32_sqrt, vf32, TK_MM(sqrt_ps))
 TK_UNARY(vf32, vf32_from_vi32, vi32, TK_MM(cvtepi32_ps))

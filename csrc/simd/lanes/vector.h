@@ -198,6 +198,7 @@ TK_INLINE vf32 vi32_as_vf32(vi32 x);
 TK_INLINE vf32 vf32_add(vf32 a, vf32 b);
 TK_INLINE vf32 vf32_sub(vf32 a, vf32 b);
 TK_INLINE vf32 vf32_mul(vf32 a, vf32 b);
+TK_INLINE vf32 vf32_fused_mul_add(vf32 a, vf32 b, vf32 c);  // a * b + c, rounded once
 TK_INLINE vf32 vf32_div(vf32 a, vf32 b);
 TK_INLINE vf32 vf32_sqrt(vf32 x);
 TK_INLINE vf32 vf32_from_vi32(vi32 x);

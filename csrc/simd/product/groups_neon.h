@@ -107,8 +107,9 @@ TK_INLINE void add_group(const tile *t, vsum *sums, tile_shape shape, const uint
 typedef int8x16x4_t vfour_steps;
 #else
 #define load_four_steps(from) vld1q_f32_x4((const float *)(from))
-#define multiply_add_lane(sum, taps, weights, lane) \
-  vf32_add(sum, vmulq_laneq_f32(weights, vreinterpretq_f32_s8(taps), lane))
+#define multiply_add_lane(sum, taps, weights, lane)                           \
+  (TK_FUSES ? vfmaq_laneq_f32(sum, weights, vreinterpretq_f32_s8(taps), lane) \
+            : vf32_add(sum, vmulq_laneq_f32(weights, vreinterpretq_f32_s8(taps), lane)))
 typedef float32x4x4_t vfour_steps;
 #endif
 

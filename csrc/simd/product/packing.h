@@ -66,7 +66,7 @@ static void pack_channel(const tk_pack_product_args *args, uint8_t *step, int32_
   }
 }
 
-static void pack(const tk_pack_product_args *args, header_packer *pack_header) {
+static inline void pack(const tk_pack_product_args *args, header_packer *pack_header) {
   const int32_t channels = args->output_channels / args->groups;
   uint8_t *header = args->tables, *panel = args->packed;
   for (int32_t group = 0; group < args->groups; group++) {

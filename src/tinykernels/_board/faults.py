@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._engine.graph import FLOAT32, INT8, INT16, INT32, Array, Node, Shape, Tensor
-from .._engine.lowering.remedies import FEWER_AXES, leave_in_float
+from .._engine.lowering.advice import FEWER_AXES, UNROLL, Advice, Worded, leave_in_float, to_int8
 from .._engine.numerics.quantization import Activation
 from .op_facts import EXACT, PLACES, RANK, facts_of
 
@@ -31,7 +31,7 @@ class Effect(enum.Enum):
 class Fault(NamedTuple):
     effect: Effect
     reason: str
-    remedy: str | None = None
+    remedy: Advice | None = None
     is_about_shapes: bool = False  # then the remedy depends on why the converter left them open
     is_kept: bool = False  # whether tinykernels gives the same wrong bits
 
@@ -71,13 +71,17 @@ def _empty_outputs(node: Node) -> Iterator[Fault]:
 def _intermediates(node: Node) -> Iterator[Fault]:
     if tensor := next((tensor for tensor in node.intermediates if tensor.size), None):
         reason = f"it has no memory for the intermediate tensor {tensor}"
-        yield Fault(Effect.REFUSES, reason, "Give the layer unroll=True, or convert it again")
+        yield Fault(Effect.REFUSES, reason, UNROLL)
 
 
 def _missing_bias(node: Node) -> Iterator[Fault]:
     index = {"DEPTHWISE_CONV_2D": 2, "SVDF": 3}.get(node.op)
     if index is not None and index < len(node.inputs) and node.inputs[index] is None:
-        yield Fault(Effect.REFUSES, "it crashes without a bias", "Give the layer use_bias=True")
+        yield Fault(
+            Effect.REFUSES,
+            "it crashes without a bias",
+            Worded("Give the layer use_bias=True", "Give the layer bias=True"),
+        )
 
 
 def _float_signals(node: Node) -> Iterator[Fault]:
@@ -160,8 +164,8 @@ def _ignored_options(lowered: Lowered) -> Iterator[Fault]:
     activation = node.options.get("fused_activation_function", Activation.NONE)
     if node.op == "UNIDIRECTIONAL_SEQUENCE_LSTM":
         if activation not in (Activation.NONE, Activation.TANH):
-            remedy = 'Give the layer activation="tanh" or unroll=True'
-            yield Fault(Effect.MISCOMPUTES, "it ignores any activation but tanh", remedy)
+            to_tanh = Worded('Give the layer activation="tanh" or unroll=True', "Use tanh")
+            yield Fault(Effect.MISCOMPUTES, "it ignores any activation but tanh", to_tanh)
     elif node.op != "SVDF" and activation:
         is_plain_sum = node.op == "ADD" and node.outputs[0].dtype == INT32
         if is_plain_sum or activation >= Activation.TANH:
@@ -177,7 +181,7 @@ def _ignored_scales(lowered: Lowered) -> Iterator[Fault]:
         scales = x.quantization.scales
         if (scales != scales[0]).any():
             reason = f"it takes the first of the {scales.size} scales of {x} for all"
-            remedy = "Quantize these weights per tensor, or convert without optimizations"
+            remedy = to_int8("Quantize these weights per tensor, or leave them in float32, or use")
             yield Fault(Effect.MISCOMPUTES, reason, remedy)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from .._engine.graph import FLOAT32, INT8, Node, Tensor
 from .arena.cmsis_nn import is_pointwise, runs_as_convolution
-from .boards import Board
+from .board import Board
 from .geometry import Convolution, dimension, operand, result
 from .op_facts import IN_ORDER, facts_of
 
@@ -88,11 +88,11 @@ def least_lead(node: Node, source: Tensor, board: Board) -> int | None:
     It is None where no overlap is known to be safe.
     """
     output = result(node)
-    in_library = board.library != "reference" and node.op in _IN_LIBRARIES
+    in_library = board.loops != "reference" and node.op in _IN_LIBRARIES
     in_library &= output.dtype != FLOAT32
     if node.is_custom or len(node.outputs) != 1 or not (source.size and output.size):
         return None
-    if in_library and (board.vectors in ("MVE", "S3") or output.dtype != INT8):
+    if in_library and (board.loops is None or output.dtype != INT8):
         return None
     if IN_ORDER in facts_of(node).habits:
         # A compiler may reorder the reads and writes of two types, unless one is a byte.
@@ -101,7 +101,7 @@ def least_lead(node: Node, source: Tensor, board: Board) -> int | None:
         return max(output.nbytes - source.nbytes, 0) if may_alias and is_whole else None
     if source is not operand(node, 0) or source in node.inputs[1:] or source.dtype != output.dtype:
         return None
-    is_cmsis_nn = in_library and board.library == "CMSIS-NN"
+    is_cmsis_nn = in_library and board.loops == "CMSIS-NN"
     if node.op in ("PAD", "PADV2"):
         lead = _pad_lead(node)
     elif node.op == "FULLY_CONNECTED":

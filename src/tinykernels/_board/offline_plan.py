@@ -13,7 +13,8 @@ from .._engine.limits import MAX_PLACEMENT_PROBES
 from .arena import Arena, ArenaBuffer
 from .arena.head import OFFLINE_PLAN, offline_plan, tensor_bytes
 from .arena.structs import ALIGNMENT
-from .boards import BOARDS, Board
+from .board import Board
+from .builds import generic
 from .loop_order import least_lead, views
 from .problems import Problem, with_short_names
 
@@ -72,7 +73,7 @@ class _FollowedPlan:
         self._holders = functools.cache(self._find_holders)
 
     def misaligned(self) -> Iterator[Problem]:
-        if self._board.pointer_bytes == 8:
+        if self._board.structs.pointer == 8:
             return
         for buffer in self._buffers:
             if buffer.tensor is not None:
@@ -133,7 +134,7 @@ class _FollowedPlan:
 
     def _clash(self, old: ArenaBuffer, new: ArenaBuffer) -> Problem:
         cause = f"lets {_name(new)} overlap {_name(old)}, which is still needed"
-        if self._is_safe(old, new, BOARDS["generic"]):
+        if self._is_safe(old, new, generic.BOARD):
             library = self._board.library
             cause += f". That is safe with the reference kernel, but may not be with {library}"
         return self._problem(new.first, cause)

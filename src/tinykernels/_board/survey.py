@@ -8,17 +8,17 @@ carried along, since they show where a declared shape is wrong.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .._engine import ops
 from .._engine.errors import InternalError, OtherScheme, PastLimit, Refusal
-from .._engine.graph import BOOL, FLOAT32, OPAQUE, Graph, Network, Node, Shape, Tensor
+from .._engine.graph import BOOL, OPAQUE, Network, Node, Shape, Tensor
 from .._engine.graph.signatures import called_from
 from .._engine.lowering import Value
-from .._engine.lowering.remedies import FIXED_AXES, Remedies, for_tensor, is_hybrid
+from .._engine.lowering.advice import FIXED_AXES, Worded
+from .._engine.lowering.remedies import Remedies, for_tensor, is_hybrid
 from .._engine.lowering.scope import Job, Scope
-from .._engine.lowering.walk import lower
+from .._engine.lowering.walk import lower, passes_in_float
 from .._engine.program.builder import Builder
 from .._engine.settings import Settings, current
 from .._engine.targets import TFLM
@@ -28,7 +28,10 @@ from .problems import Problem, with_short_names
 from .resolver import resolver_method
 
 _KNOWN_SPECIAL_TYPES = (None, "int4", "resource", "bfloat16", "float8_e4m3fn", "float8_e5m2")
-_QUANTIZE_AGAIN = "Quantize with TensorFlow's own converter, whose scales follow the int8 scheme"
+_ONE_SIGNATURE = Worded(
+    "Convert one signature to a file: from_saved_model(path, signature_keys=[key])",
+    "Convert one signature to a file",
+)
 _STORAGE_FAULTS = {
     "offset": (Effect.MISCOMPUTES, "is stored by offset and size, which it ignores"),
     "external": (Effect.MISCOMPUTES, "is in an external buffer, which it ignores"),
@@ -37,6 +40,8 @@ _STORAGE_FAULTS = {
 
 
 class Survey(NamedTuple):
+    network: Network
+    remedies: Remedies
     problems: list[Problem]
     loads: bool  # whether AllocateTensors succeeds in an arena that is large enough
     # The problems on which TFLM computes nonsense, and for each whether we give the same bits.
@@ -48,7 +53,7 @@ def survey(network: Network) -> Survey:
     """Raises ModelError for a network that is past our limits, or on an internal error."""
     job = _job(network)
     remedies, invoked = job.analysis(Remedies), {0, *called_from(network, 0)}
-    problems, loads, nonsense = list(_warnings(network)), True, {}
+    problems, loads, nonsense = list(_warnings(network, remedies)), True, {}
     try:
         for number, graph in enumerate(network.graphs):
             for index, fault in _Inspector(job, number).faults():
@@ -57,14 +62,14 @@ def survey(network: Network) -> Survey:
                     op = None if index is None else graph.nodes[index].op
                     remedy = remedies.for_shapes(number) if fault.is_about_shapes else fault.remedy
                     severity: Any = "warning" if fault.effect is Effect.RISKS else "error"
-                    problems.append(Problem(severity, number, index, op, _message(fault), remedy))
+                    place, text = (number, index, op), remedies.worded(remedy)
+                    problems.append(Problem(severity, *place, _message(fault), text))
                     if fault.effect is Effect.MISCOMPUTES:
                         nonsense[problems[-1]] = fault.is_kept
     except Refusal as refusal:
         raise refusal.for_model() from None
-    return Survey(
-        problems, loads, nonsense, network.with_shapes(job.overruled) if job.overruled else network
-    )
+    prepared = network.with_shapes(job.overruled) if job.overruled else network
+    return Survey(network, remedies, problems, loads, nonsense, prepared)
 
 
 def _job(network: Network) -> Job:
@@ -78,18 +83,17 @@ def _message(fault: Fault) -> str:
     return f"{fault.effect.value}: {reason}" if fault.effect.value else reason
 
 
-def _warnings(network: Network) -> Iterator[Problem]:
+def _warnings(network: Network, remedies: Remedies) -> Iterator[Problem]:
     for tensor in network.graphs[0].inputs:
         if -1 in (signature := tensor.shape_signature or ())[1:]:
             message = f"TFLM cannot resize the input {list(signature)}, so it is always {tensor}"
-            yield Problem("warning", 0, None, None, message, FIXED_AXES)
+            yield Problem("warning", 0, None, None, message, remedies.worded(FIXED_AXES))
     if any(tensor.storage == "compressed" for graph in network.graphs for tensor in graph.tensors):
         message = "its weights are compressed, and only some builds of TFLM expand them"
         yield Problem("warning", None, None, None, message, "Define USE_TFLM_COMPRESSION in yours")
     if others := [signature.key for signature in network.signatures if signature.graph]:
         message = f"TFLM's Invoke runs only the first subgraph, and never {', '.join(others)}"
-        remedy = "Convert one signature to a file: from_saved_model(path, signature_keys=[key])"
-        yield Problem("warning", None, None, None, message, remedy)
+        yield Problem("warning", None, None, None, message, remedies.worded(_ONE_SIGNATURE))
 
 
 class _Inspector(Scope):
@@ -183,34 +187,11 @@ class _Inspector(Scope):
             effect = Effect.MISCOMPUTES
         elif refusal.wrong_type or is_hybrid(node):
             effect = effect_of_types(node)
-        elif self._passes_in_float(node):
-            return Fault(Effect.REFUSES, refusal.reason, _QUANTIZE_AGAIN)
+        elif passes_in_float(self, node):  # Prepare is strict about quantization
+            effect = Effect.REFUSES
         else:
             effect = effect_of_shapes(node)
         return Fault(effect, refusal.reason, refusal.advice or None)
-
-    def _passes_in_float(self, node: Node) -> bool:
-        """Whether a refusal is about quantization, which Prepare is strict about."""
-
-        def in_float(tensor: Tensor) -> Tensor:
-            if tensor.quantization is None:
-                return tensor
-            shape = self.declared_shape(tensor)
-            twin = Tensor(shape, FLOAT32, is_variable=tensor.is_variable)
-            twins.append(twin)
-            return twin
-
-        twins: list[Tensor] = []
-        inputs = [tensor and in_float(tensor) for tensor in node.inputs]
-        twin = replace(node, inputs=inputs, outputs=list(map(in_float, node.outputs)))
-        graph = Graph([twin], [], twin.outputs)
-        trial = _Inspector(_job(Network([graph])), 0)
-        trial.values |= {t: self.values[t] for t in node.inputs if t and t in self.values}
-        trial._stand_in(twins)
-        try:
-            return bool(twins) and trial._refusal(0, twin) is None
-        except InternalError:  # the twin is no node that a file has
-            return False
 
 
 def _call_faults(job: Job, node: Node) -> Iterator[Fault]:

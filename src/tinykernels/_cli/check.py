@@ -15,16 +15,18 @@ from .options import PATH
 
 @click.command()
 @options.model_argument
-@options.board_option
+@options.judged_board_option
 @click.option(
     "--arena",
     metavar="BYTES",
     help="The arena that it must fit in.  [default: a manifest's tensor_arena_size]",
 )
+@click.option("--flash", metavar="BYTES", help="The flash that the model and its code must fit in.")
+@click.option("--mhz", type=float, metavar="N", help="The chip's clock, to turn cycles into time.")
 @click.option("--plot", type=PATH, metavar="FILE.png", help="Draw the arena's memory map.")
 @options.json_option
 def check(model: Path, as_json: bool, **given: Any) -> int:
-    """Tell whether TFLM runs a model on a board, and in how much memory.
+    """Tell whether TFLM runs a model on a board, and in how much memory and time.
 
     Exits with 0 if it loads, computes rightly and fits, 1 if not, and 2 if it could not be checked.
     """

@@ -23,7 +23,7 @@ from .options import PATH
 @options.threads_option
 @options.input_options
 @options.signature_option
-@options.legacy_option
+@options.arithmetic_options
 @options.target_options
 def compare(
     float_model: Path, quantized: Path, data: tuple[Path, ...], as_json: bool, **given: Any

@@ -44,7 +44,7 @@ from .options import PATH
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @options.input_options
 @options.signature_option
-@options.legacy_option
+@options.arithmetic_options
 @options.target_options
 def evaluate(model: Path, paths: tuple[Path, ...], as_json: bool, **given: Any) -> int:
     """Measure a model's accuracy on a data set.

@@ -24,7 +24,8 @@ from .options import PATH
     metavar="FILE.cc",
     help="The source file. Its header is written beside it.",
 )
-@options.board_option
+@options.judged_board_option
+@options.labels_option
 @options.json_option
 @options.input_options
 @options.legacy_option

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from .._board.boards import BOARDS, DEFAULT_BOARD
+from .._board import builds
 from .._data.audio.frontends import FRONTENDS, SAMPLES
 from .._data.tables.numerals import MARKS
 from .._engine.graph import Shape
@@ -59,7 +59,9 @@ signature_option = click.option(
     "--signature", metavar="KEY", help="The signature to run.  [default: the first, as in TFLM]"
 )
 legacy_option = click.option(
-    "--legacy-multipliers", is_flag=True, help="Compute as TFLM did before October 2026."
+    "--legacy-multipliers/--no-legacy-multipliers",
+    default=None,
+    help="Compute as TFLM did before October 2026.  [default: as the board]",
 )
 target_option = click.option(
     "--target",
@@ -155,10 +157,25 @@ answer_options = _together(
 threads_option = click.option(
     "--threads", type=click.IntRange(1), metavar="N", help="Files at a time.  [default: all CPUs]"
 )
-board_option = click.option(
-    "--board",
-    metavar=f"[{'|'.join(BOARDS)}]",
-    default=DEFAULT_BOARD,
-    show_default=True,
-    help="The build of TFLM. For another chip, take the one with its kernel library.",
+
+
+def board_option(purpose: str, default: str) -> Callable[[Command], Command]:
+    names = f"{', '.join(builds.NAMES)}, or a chip such as nrf52840, stm32f4 or esp32-c3"
+    return click.option(
+        "--board", metavar="NAME", help=f"{purpose}: {names}.  [default: {default}]"
+    )
+
+
+judged_board_option = board_option(
+    "The build of TFLM", f"{builds.DEFAULT_BOARD}, or {builds.MANIFEST_BOARD} for a manifest"
+)
+arithmetic_options = _together(
+    board_option("Compute as this build of TFLM does", "wheel"),
+    legacy_option,
+    click.option(
+        "--fused/--no-fused",
+        default=None,
+        help="Round each float multiply-add of a layer once, as most FPUs do.  [default: as the "
+        "board]",
+    ),
 )

@@ -25,7 +25,7 @@ from .options import PATH
 @options.threads_option
 @options.input_options
 @options.signature_option
-@options.legacy_option
+@options.arithmetic_options
 @options.target_options
 def run(model: Path, inputs: tuple[Path, ...], as_json: bool, **given: Any) -> int:
     """Run a model on files, each from fresh state.

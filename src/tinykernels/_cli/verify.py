@@ -45,7 +45,7 @@ from .options import PATH
 @options.json_option
 @options.input_options
 @options.signature_option
-@options.legacy_option
+@options.arithmetic_options
 @options.target_option
 def verify(model: Path, inputs: tuple[Path, ...], as_json: bool, **given: Any) -> int:
     """Compare every bit with TFLM, LiteRT or a board.

@@ -25,6 +25,17 @@ def comment(text: str) -> str:
     return f"/* {plain} */"
 
 
+def string_literal(text: str) -> str:
+    """Returns the text in quotes, as UTF-8. An octal escape cannot swallow the next character."""
+    data = text.encode(errors="replace")
+    escaped = re.sub(rb'[^ -~]|["?\\]', lambda match: b"\\%03o" % match[0][0], data)
+    return f'"{escaped.decode()}"'
+
+
+def literal(value: Array) -> str:
+    return initializers(value.reshape(1, 1)).strip(" {},")
+
+
 def initializers(rows: Array) -> str:
     """For each row of a matrix, its values in braces, and a comma."""
     text = "\n".join([_row_format(rows.shape[1], rows.dtype)] * len(rows))

@@ -40,7 +40,9 @@ class ModelOptions(TypedDict, total=False):
     target: TargetName | None
     input_shape: Sequence[int] | None
     input_shapes: InputShapes | None
+    board: str | None
     legacy_multipliers: bool | None
+    fused: bool | None
 
 
 class ToolOptions(InputOptions, ModelOptions, total=False):

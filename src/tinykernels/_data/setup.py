@@ -86,7 +86,7 @@ class Setup:
         graph, feed, chosen = network_of(model).graphs[0], None, options.get("frontend")
         rate = as_bounded(options.get("sample_rate", 16000), named("sample_rate"), 1, _HIGHEST_RATE)
         with about(named("frontend") if chosen else file.path):
-            if frontend := chosen or _inferred(graph, file.manifest):
+            if frontend := chosen or inferred_frontend(graph, file.manifest):
                 method = options.get("quantize", "firmware")
                 feed = make_feed(graph, frontend, method=method, sample_rate=rate, hop=reading.hop)
         return cls(file.path, file.paths, model, file.manifest, feed, reading)
@@ -174,7 +174,7 @@ def _flattened(sources: Iterable[Any]) -> Iterator[Any]:
             raise TypeError(f"expected a path or an array, found {type(source).__name__}")
 
 
-def _inferred(graph: Graph, manifest: Manifest | None) -> str | None:
+def inferred_frontend(graph: Graph, manifest: Manifest | None) -> str | None:
     if manifest is None:
         return infer_frontend(graph)
     usual = {10: "microwakeword", 20: "microwakeword-v1"}

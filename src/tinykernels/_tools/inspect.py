@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
 
-from .._board.boards import DEFAULT_BOARD, Board, board_named
+from .._board.board import Board
 from .._board.resolver import resolver_lines, resolver_method
+from .._board.survey import survey
 from .._data.audio.frontends import infer_frontend
 from .._data.errors import about
-from .._data.manifest import arena_size
 from .._data.notes import Notebook, caution
 from .._data.options import ModelOptions, check_names, model_arguments
 from .._data.setup import ModelFile, ModelSource
 from .._engine.compiler import compile_model, unsupported_ops
 from .._engine.errors import ModelError
-from .._engine.graph import Network
+from .._engine.graph import Network, Node
 from .._engine.graph.signatures import entered_at, main_signature
 from .._engine.program.listing import listing
 from .._engine.runtime.input_shapes import resolve_input_shapes
 from .._engine.targets import Target
-from .._engine.tflite import read
+from .._engine.tflite import read, write
 from .._model import Model, read_file_or_bytes
+from .check.budget import board_for, budget_for
 from .check.verdict import SUMMARY_KEYS, Verdict, verdict_on
+from .layers import LayerCost, layers_of, show_layers
 from .result import Port, Result
 from .wording import counted
 
@@ -40,6 +42,7 @@ class OpUse(NamedTuple):
     macs: int | None
     supported: bool
     resolver_method: str | None
+    versions: list[int]
 
 
 @dataclass(kw_only=True)
@@ -61,10 +64,11 @@ class Inspection(Result):
     resolver: list[str] = field(repr=False)
     verdict: Verdict | None = field(repr=False)  # None for a model that is past a limit
     steps: list[str] | None = field(default=None, repr=False)
-    _lists_steps: bool = field(default=False, repr=False)
+    layers: list[LayerCost] | None = field(default=None, repr=False)
+    _unasked: tuple[str, ...] = field(default=(), repr=False)
 
     def _facts(self) -> dict[str, Any]:
-        hidden = ("verdict",) if self._lists_steps else ("verdict", "steps")
+        hidden = ("verdict", *self._unasked)
         names = [each.name for each in fields(self) if not each.name.startswith("_")]
         own = {name: getattr(self, name) for name in names if name not in hidden}
         return own | {key: getattr(self.verdict, key, None) for key in SUMMARY_KEYS}
@@ -86,6 +90,8 @@ class Inspection(Result):
             self.verdict._show_summary(page)
         self._show_ports(page)
         self._show_ops(page)
+        if self.layers is not None:
+            show_layers(page, self.layers)
         for lines in self.resolver, self.steps or []:
             for number, line in enumerate(lines):
                 page.say(line, gap=number == 0)
@@ -109,46 +115,52 @@ class Inspection(Result):
             note = "" if op.resolver_method else "not in TFLM"
             if not op.supported:
                 note = f"unsupported, and {note}" if note else "unsupported"
-            rows.append([op.op, op.count, f"{op.macs:,}" if op.macs else "", note])
+            versions = ", ".join(map(str, op.versions))
+            rows.append([op.op, versions, op.count, f"{op.macs:,}" if op.macs else "", note])
         styles = ["" if op.supported else "red" for op in self.ops]
         page.say()
-        page.table(["op", ">nodes", ">multiply-adds", ""], rows, styles)
+        page.table(["op", ">version", ">nodes", ">multiply-adds", ""], rows, styles)
 
 
 def inspect(
     model: ModelSource,
     *,
-    board: str = DEFAULT_BOARD,
     steps: bool = False,
+    layers: bool = False,
     **options: Unpack[ModelOptions],
 ) -> Inspection:
-    """Describes a model's ports, ops and cost, and what firmware needs for it.
+    """Describes a model's ports, ops and cost, and what firmware on `board` needs for it.
 
-    `steps=True` adds the kernel calls that it compiles to.
+    `layers=True` adds what each node costs, and `steps=True` the kernel calls that it compiles to.
     """
     check_names(inspect, options, ModelOptions)
-    chosen, arguments, notebook = board_named(board), model_arguments(options), Notebook()
+    arguments, notebook = model_arguments(options), Notebook()
     with notebook.collecting():
         file = ModelFile.of(model)
         if isinstance(model, Model):
             arguments = model._arguments() | arguments
+        board = board_for(file, arguments.get("board"))
         with about(file.path):
             content = read_file_or_bytes(arguments.get("path_or_bytes", file.source))
-            result = _describe(file, content, chosen, steps, arguments)
+            result = _describe(file, content, board, steps, layers, arguments)
     result._notebook = notebook
     return result
 
 
 def _describe(
-    file: ModelFile, content: bytes, board: Board, lists_steps: bool, arguments: dict[str, Any]
+    file: ModelFile,
+    content: bytes,
+    board: Board,
+    lists_steps: bool,
+    lists_layers: bool,
+    arguments: dict[str, Any],
 ) -> Inspection:
     whole, key = read(content), arguments.get("signature")
     network = whole if key is None else entered_at(whole, key)
     target, entry = Target.named(arguments.get("target", "tflm")), main_signature(network)
-    counts = Counter((node.op, node.is_custom) for g in network.graphs for node in g.nodes)
     missing, shapes = unsupported_ops(network, target), arguments.get("input_shapes")
     shapes = None if shapes is None else resolve_input_shapes(network, shapes)
-    macs: Counter[str] = Counter()
+    macs: Counter[Node] = Counter()
     state_bytes = problem = steps = None
     try:
         plan = compile_model(network, target, True, shapes)  # with all tensors kept, none is fused
@@ -160,7 +172,11 @@ def _describe(
         network = network.with_shapes(plan.shapes)
         state_bytes = sum(piece.initial.nbytes for piece in plan.state.values())
         for step in plan.steps:
-            macs[step.origin.op if step.origin else ""] += step.macs
+            if step.origin:
+                macs[network.graphs[step.origin.graph].nodes[step.origin.node]] += step.macs
+    # The verdict is for the file that `to_tflite` would give.
+    is_resized = shapes is not None and problem is None
+    verdict = _verdict(file, read(write(network)) if is_resized else whole, board)
     main = network.graphs[0]
     return Inspection(
         model=str(file.path),
@@ -171,25 +187,41 @@ def _describe(
         inputs=list(map(Port.of, main.inputs)),
         outputs=list(map(Port.of, main.outputs)),
         frontend=infer_frontend(main),
-        ops=[
-            OpUse(op, n, None if problem else macs[op], op not in missing, resolver_method(op, own))
-            for (op, own), n in sorted(counts.items())
-        ],
+        ops=_uses(network, None if problem else macs, missing),
         macs=None if problem else macs.total(),
         state_bytes=state_bytes,
         runs=problem is None,
         problem=problem,
-        resolver=resolver_lines(sorted(counts)),
-        verdict=_verdict(file, whole, board),
+        resolver=resolver_lines(network, board),
+        verdict=verdict,
         steps=steps,
-        _lists_steps=lists_steps,
+        layers=layers_of(network, None if problem else macs, board) if lists_layers else None,
+        _unasked=tuple(
+            k for k, asked in {"steps": lists_steps, "layers": lists_layers}.items() if not asked
+        ),
     )
+
+
+def _uses(network: Network, macs: Counter[Node] | None, missing: list[str]) -> list[OpUse]:
+    kinds = defaultdict(list)
+    for node in (node for graph in network.graphs for node in graph.nodes):
+        kinds[node.op, node.is_custom].append(node)
+    return [
+        OpUse(
+            op,
+            len(nodes),
+            None if macs is None else sum(macs[node] for node in nodes),
+            op not in missing,
+            resolver_method(op, is_custom),
+            sorted({node.version for node in nodes}),
+        )
+        for (op, is_custom), nodes in sorted(kinds.items())
+    ]
 
 
 def _verdict(file: ModelFile, network: Network, board: Board) -> Verdict | None:
     try:
-        limit = arena_size(file.manifest) if file.manifest else None
-        return verdict_on(file.path, network, board, limit)
+        return verdict_on(file.path, survey(network), board, budget_for(file, network))
     except ValueError as error:
         caution(f"TFLM's verdict is unknown: {error}")
         return None

@@ -8,7 +8,9 @@ from pathlib import Path
 
 from .._board.arena import plan_arena
 from .._board.arena.head import offline_plan
-from .._board.boards import BOARDS, DEFAULT_BOARD
+from .._board.boards import BOARDS, board_named
+from .._board.builds import DEFAULT_BOARD
+from .._board.findings import findings
 from .._board.offline_plan import faults_of_plan
 from .._board.survey import survey
 from .._data.audio.frontends import frontend_question
@@ -39,9 +41,14 @@ def caution_about_nonsense(setup: Setup) -> None:
     network, board = setup.network, BOARDS[DEFAULT_BOARD]
     if setup.model._target.is_litert:
         return
+    if name := setup.model._arguments()["board"]:  # then errors have been refused already
+        for _, risk in findings(survey(network), board_named(name)):
+            caution(f"{setup.path.name}: {risk}. These results do not imitate that")
+        return
     try:
-        _, loads, nonsense, prepared = survey(network)
-        if loads and offline_plan(network):
+        surveyed = survey(network)
+        nonsense, prepared = surveyed.nonsense, surveyed.prepared
+        if surveyed.loads and offline_plan(network):
             faults = faults_of_plan(prepared, plan_arena(prepared, board), board)
             nonsense |= dict.fromkeys(faults, False)
     except ModelError as error:

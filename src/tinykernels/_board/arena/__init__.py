@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ..._engine.graph import Network, Tensor
-from ..boards import Board
-from . import cmsis_nn, esp_nn, reference, signal
+from ..board import Board
+from ..variables import assignments, variable_names
 from .head import ArenaBuffer, offline_plan, plan_head, tensor_bytes
 from .lifetimes import Lifetimes, Moment
 from .requests import Requests
-from .structs import ALIGNMENT, Structs, aligned, structs_of
+from .structs import ALIGNMENT, Structs, aligned
 
 __all__ = ["HEAD", "RESOURCES", "Arena", "ArenaBuffer", "Moment", "plan_arena"]
 
@@ -29,14 +29,6 @@ KERNELS = "kernel data"
 RECORDS = "tensor and node records"
 LOADING = "needed only while loading"
 
-_KERNELS = {
-    library: reference.KERNELS | signal.KERNELS | own
-    for library, own in [
-        ("reference", {}),
-        ("CMSIS-NN", cmsis_nn.KERNELS),
-        ("ESP-NN", esp_nn.KERNELS),
-    ]
-}
 _SPARE_SCRATCH_REQUESTS = 12
 _PLANNER_BYTES_PER_BUFFER = 40
 
@@ -83,15 +75,17 @@ class Arena:
 def plan_arena(network: Network, board: Board) -> Arena:
     """Takes a survey's prepared network. Raises ModelError if it is past our limits."""
     tensors = [tensor for graph in network.graphs for tensor in graph.tensors]
-    structs = structs_of(board, any(tensor.storage == "compressed" for tensor in tensors))
+    structs = board.structs
+    if any(tensor.storage == "compressed" for tensor in tensors):
+        structs = structs.with_compression()
     requests = requests_of(network, board, structs)
     lifetimes, offsets = Lifetimes(network), offline_plan(network) or {}
     buffers = plan_head(network, requests, lifetimes, offsets)
     head = max((buffer.offset + buffer.size for buffer in buffers), default=0)
 
     loading = _Loading(structs)
-    resources = loading.start(network, requests)
-    loading.prepare(requests)
+    resources = loading.start(network, requests, board.variables_apart)
+    loading.prepare(network, requests)
     variables = [tensor for tensor in tensors if tensor.is_variable and tensor not in offsets]
     loading.plan(network, variables, len(buffers))
     loading.finish(network, head)
@@ -102,16 +96,13 @@ def plan_arena(network: Network, board: Board) -> Arena:
 
 
 def requests_of(network: Network, board: Board, structs: Structs) -> list[Requests]:
-    kernels = _KERNELS[board.library]
-    requests = [Requests(node, board, structs) for graph in network.graphs for node in graph.nodes]
+    requests = [
+        Requests(node, board.vectors, structs) for graph in network.graphs for node in graph.nodes
+    ]
     for ask in requests:
-        if kernel := kernels.get(ask.node.op):
+        if kernel := board.kernels.get(ask.node.op):
             kernel(ask)
     return requests
-
-
-def _resource_name(ask: Requests) -> tuple[str, str]:
-    return ask.node.options.get("container", ""), ask.node.options.get("shared_name", "")
 
 
 class _Loading:
@@ -137,12 +128,12 @@ class _Loading:
     def _request_bytes(self) -> int:
         return self._structs.scratch_request * (self._scratch_count + _SPARE_SCRATCH_REQUESTS)
 
-    def start(self, network: Network, requests: Sequence[Requests]) -> int:
+    def start(self, network: Network, requests: Sequence[Requests], variables_apart: bool) -> int:
         """Up to the last Init. Returns the number of resource variables."""
         structs, graphs = self._structs, network.graphs
         self._keep_records(structs.allocators)
-        names = {_resource_name(ask) for ask in requests if ask.node.op == "VAR_HANDLE"}
-        if names:
+        names = variable_names(network)
+        if names and not variables_apart:
             self._keep(RESOURCES, structs.variables)
             self._keep(RESOURCES, structs.variable * len(names))
         self._keep_records(2 * structs.pointer + structs.subgraph * len(graphs))
@@ -159,17 +150,13 @@ class _Loading:
             self._keep(KERNELS, size)
         return len(names)
 
-    def prepare(self, requests: Sequence[Requests]) -> None:
-        handles: dict[Tensor, tuple[str, str]] = {}
-        assigned = set()
+    def prepare(self, network: Network, requests: Sequence[Requests]) -> None:
+        # The first assignment to a variable allocates it.
+        firsts = {each.name: each for each in reversed(list(assignments(network)))}
+        allocating = {network.graphs[each.subgraph].nodes[each.node] for each in firsts.values()}
         for ask in requests:
-            if ask.node.op == "VAR_HANDLE":
-                handles[ask.output] = _resource_name(ask)
-            elif ask.node.op == "ASSIGN_VARIABLE":
-                name = handles.get(ask.input(0))
-                if name and name not in assigned:
-                    assigned.add(name)
-                    self._keep(RESOURCES, tensor_bytes(ask.input(1)))
+            if ask.node in allocating:
+                self._keep(RESOURCES, tensor_bytes(ask.input(1)))
             for size in ask.kept_by_prepare:
                 self._keep(KERNELS, size)
             opened = sum(self._structs.whole_tensor(tensor) for tensor in ask.opened if tensor)

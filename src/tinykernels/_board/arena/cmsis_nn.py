@@ -20,7 +20,7 @@ _DEEPEST_UNREVERSED = 16
 
 
 def _has_mve(ask: Requests) -> bool:
-    return ask.board.vectors == "MVE"
+    return ask.vectors == "MVE"
 
 
 def _column_bytes(ask: Requests, conv: Convolution) -> int:
@@ -60,7 +60,7 @@ def _int8_convolution_bytes(ask: Requests, conv: Convolution) -> int:
     return _column_bytes(ask, conv)
 
 
-def _prepare_convolution(ask: Requests) -> Convolution:
+def prepare_convolution(ask: Requests) -> Convolution:
     reference.prepare_convolution(ask)
     if ask.input(0).dtype == FLOAT32:
         ask.kept_by_prepare.clear()
@@ -69,7 +69,7 @@ def _prepare_convolution(ask: Requests) -> Convolution:
 
 @KERNELS.of("CONV_2D")
 def _conv(ask: Requests) -> None:
-    conv = _prepare_convolution(ask)
+    conv = prepare_convolution(ask)
     if ask.input(0).dtype == INT8:
         ask.scratch_if_any(_int8_convolution_bytes(ask, conv))
     elif ask.input(0).dtype == INT16:  # Prepare looks for the bias among the outputs, in vain
@@ -79,7 +79,7 @@ def _conv(ask: Requests) -> None:
 
 @KERNELS.of("DEPTHWISE_CONV_2D")
 def _depthwise_conv(ask: Requests) -> None:
-    conv = _prepare_convolution(ask)
+    conv = prepare_convolution(ask)
     if ask.input(0).dtype != INT8:
         return
     is_int4 = ask.input(1).special_type == "int4"
@@ -93,7 +93,7 @@ def _depthwise_conv(ask: Requests) -> None:
         is_3x3 = conv.rows.taps == conv.columns.taps == 3 and not is_int4
         if _has_mve(ask):
             ask.scratch_if_any(4 * _MVE_CHANNEL_BLOCK * conv.taps)
-        elif not is_3x3:
+        elif is_int4 or (ask.vectors == "DSP" and not is_3x3):
             ask.scratch_if_any(2 * conv.depth * conv.taps)
 
 
@@ -141,7 +141,7 @@ def _transpose_conv(ask: Requests) -> None:
 @KERNELS.of("AVERAGE_POOL_2D")
 def _average_pool(ask: Requests) -> None:
     ask.opened *= 2
-    if ask.input(0).dtype != FLOAT32 and not _has_mve(ask):
+    if ask.input(0).dtype != FLOAT32 and ask.vectors == "DSP":
         ask.scratch_if_any(4 * dimension(ask.output, 3))
 
 

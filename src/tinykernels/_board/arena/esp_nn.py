@@ -14,7 +14,7 @@ from . import reference
 from .requests import Kernels, Requests
 from .structs import aligned
 
-KERNELS = Kernels()
+KERNELS, S3_KERNELS = Kernels(), Kernels()
 
 _LARGEST_PADDED_COPY = 40 * 1024  # beyond these, an image is taken a strip at a time
 _LARGEST_WIDENED_COPY = 48 * 1024
@@ -38,7 +38,7 @@ def is_fast_depthwise(conv: Convolution) -> bool:
     return _is_3x3(conv) and conv.depth == conv.output_depth and conv.depth % 16 == 0
 
 
-def _padded_size(conv: Convolution) -> tuple[int, int]:
+def padded_size(conv: Convolution) -> tuple[int, int]:
     height, width = (
         axis.size + (2 * axis.pad if conv.is_padded else _overhang(axis))
         for axis in (conv.rows, conv.columns)
@@ -46,13 +46,13 @@ def _padded_size(conv: Convolution) -> tuple[int, int]:
     return height, width
 
 
-def _needs_copy(conv: Convolution) -> bool:
-    return _padded_size(conv) != (conv.rows.size, conv.columns.size)
+def needs_copy(conv: Convolution) -> bool:
+    return padded_size(conv) != (conv.rows.size, conv.columns.size)
 
 
 def asks_for_strip(conv: Convolution) -> bool:
     """Tells whether the fast depthwise kernel gets scratch for three padded rows only."""
-    return _needs_copy(conv) and math.prod(_padded_size(conv)) * conv.depth > _LARGEST_PADDED_COPY
+    return needs_copy(conv) and math.prod(padded_size(conv)) * conv.depth > _LARGEST_PADDED_COPY
 
 
 def widens_in_strips(conv: Convolution) -> bool:
@@ -62,12 +62,21 @@ def widens_in_strips(conv: Convolution) -> bool:
     return is_plain and widened > _LARGEST_WIDENED_COPY
 
 
+def is_pointwise(conv: Convolution) -> bool:
+    return conv.taps == conv.rows.stride == conv.columns.stride == 1 and not conv.is_padded
+
+
+def pointwise_bytes(conv: Convolution) -> int:
+    pixels = conv.rows.size * conv.columns.size
+    copied = (pixels if conv.depth % 8 else 0) + (16 if pixels >= 8 else 0)
+    return aligned(conv.depth, 8) * (conv.output_depth + copied)
+
+
 def _conv_bytes(conv: Convolution) -> int:
     """Without the 64 bytes that every case gets for alignment."""
     rows, columns, depth, filters = conv.rows, conv.columns, conv.depth, conv.output_depth
-    if conv.taps == 1 and not conv.is_padded and rows.stride == columns.stride == 1:
-        pixels, wide = rows.size * columns.size, aligned(depth, 8)
-        return wide * (filters + (pixels if depth % 8 else 0) + (16 if pixels >= 8 else 0))
+    if is_pointwise(conv):
+        return pointwise_bytes(conv)
     if gathers_windows(conv):
         return (filters + 1) * aligned(conv.taps * depth) + 4 * filters + 32
     pixels = 0
@@ -86,8 +95,8 @@ def _depthwise_3x3_bytes(conv: Convolution) -> int:
     if conv.depth % 16:
         height, width = (axis.size + 2 * axis.pad + max(_overhang(axis), 0) for axis in axes)
         return depth * (9 + height * width + conv.rows.outputs * conv.columns.outputs) + 64
-    height, width = _padded_size(conv)
-    copied = (3 if asks_for_strip(conv) else height) * width if _needs_copy(conv) else 0
+    height, width = padded_size(conv)
+    copied = (3 if asks_for_strip(conv) else height) * width if needs_copy(conv) else 0
     return depth * (9 + copied) + 16
 
 
@@ -108,10 +117,15 @@ def _depthwise_bytes(conv: Convolution, multiplier: int) -> int:
 
 
 @KERNELS.of("CONV_2D DEPTHWISE_CONV_2D")
-def _convolution(ask: Requests) -> None:
+def convolution(ask: Requests) -> None:
     reference.prepare_convolution(ask)
     reference.unpack_weights(ask)
-    if ask.board.vectors == "S3" and ask.input(0).dtype == INT8:
+
+
+@S3_KERNELS.of("CONV_2D DEPTHWISE_CONV_2D")
+def _convolution_on_s3(ask: Requests) -> None:
+    convolution(ask)
+    if ask.input(0).dtype == INT8:
         conv = Convolution.of(ask.node)
         if ask.node.op == "CONV_2D":
             ask.scratch_if_any(_conv_bytes(conv) + 64)

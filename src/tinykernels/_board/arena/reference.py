@@ -9,6 +9,7 @@ from ..geometry import dimension, scale_count
 from .requests import Kernels, Requests
 
 KERNELS = Kernels()
+OLDER_KERNELS = Kernels()  # where trees from before 2025 differ
 
 _LOOKUP_TABLE_BYTES = 513 * 2
 _BATCH_MATMUL_QUANTIZATION = 28
@@ -146,6 +147,12 @@ def _reduce(ask: Requests) -> None:
     if ask.node.op in ("MEAN", "SUM") and values.dtype in (INT8, INT16):
         ask.scratch.append(4 * ask.output.size)
     ask.scratch += [4 * values.rank, 4 * axes.size]
+
+
+@OLDER_KERNELS.of("MEAN SUM")
+def _reduce_with_axes_on_the_stack(ask: Requests) -> None:
+    _reduce(ask)
+    del ask.scratch[-2:]
 
 
 @KERNELS.of("MIRROR_PAD")

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from ..._engine.graph import Node, Tensor
-from ..boards import Board
 from ..geometry import operand, result
 from ..op_facts import OUTPUT, facts_of
 from .structs import Structs, aligned
@@ -14,8 +13,8 @@ from .structs import Structs, aligned
 class Requests:
     """A kernel's function fills these in. Most kernels need no function."""
 
-    def __init__(self, node: Node, board: Board, structs: Structs) -> None:
-        self.node, self.board, self.structs = node, board, structs
+    def __init__(self, node: Node, vectors: str, structs: Structs) -> None:
+        self.node, self.vectors, self.structs = node, vectors, structs
         self.output = result(node)
         self.kept_by_init = [size] if (size := structs.kernel_data.get(node.op)) else []
         self.kept_by_prepare: list[int] = []

@@ -97,7 +97,7 @@ def _check_supported(network: Network, target: Target) -> None:
 
 def _advice(remedies: Remedies, node: Node, target: Target) -> str:
     if not target.is_litert or node.op.startswith(("Flex", "TensorList", "edgetpu", "ethos")):
-        return remedies.for_missing_op(node)
+        return remedies.worded(remedies.for_missing_op(node)) or ""
     if node.op in ("SEGMENT_SUM", "UNIQUE", "WHERE"):
         return f"The shape that {node.op} gives depends on the data"
     return ""

@@ -127,6 +127,7 @@ class Node:
     options: dict[str, Any] = field(default_factory=dict)
     is_custom: bool = False
     intermediates: list[Tensor] = field(default_factory=list)
+    version: int = 1  # of the op, as the file states it; TFLM ignores it
 
     def input_at(self, index: int) -> Tensor | None:
         """None for an input that is left out, also by ending the list before it."""

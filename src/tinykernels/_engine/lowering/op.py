@@ -68,6 +68,10 @@ class Op:
         if len(self.node.outputs) != outputs:
             self.fail(f"expected {outputs} outputs, found {len(self.node.outputs)}")
 
+    def rounded(self, real: float) -> float:
+        """Returns a step towards a multiplier, in the target's precision."""
+        return self.target.rounded(self.name, real)
+
     # Options
 
     def option(

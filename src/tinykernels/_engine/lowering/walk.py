@@ -1,16 +1,17 @@
 """The walk over a graph: each node's function is called, and its results are bound."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from ..errors import InternalError, OtherScheme, Refusal
-from ..graph import Node
+from ..errors import InternalError, OtherScheme, PastLimit, Refusal
+from ..graph import FLOAT32, Graph, Network, Node, Tensor
 from ..program import allowance
-from ..program.builder import SKIP_ROW, Origin, Step
+from ..program.builder import SKIP_ROW, Builder, Origin, Step
 from ..program.memory import Kind, Value
 from .op import Op
 from .registry import function_for
 from .remedies import Remedies
-from .scope import Scope
+from .scope import Job, Scope
 
 
 def lower(scope: Scope, index: int, node: Node, then: Callable[[int], None] | None = None) -> None:
@@ -37,7 +38,33 @@ def _advice(scope: Scope, node: Node, refusal: Refusal) -> str:
         return refusal.advice
     if job.target.is_litert or (job.infer_shapes and not refusal.wrong_type):
         return ""
-    return job.analysis(Remedies).for_refusal(scope.index, node, refusal) or ""
+    remedies = job.analysis(Remedies)
+    is_about_scales = not isinstance(refusal, PastLimit) and passes_in_float(scope, node)
+    return remedies.worded(remedies.for_refusal(scope.index, node, refusal, is_about_scales)) or ""
+
+
+def passes_in_float(scope: Scope, node: Node) -> bool:
+    """Tells whether a refused node would pass without its quantization."""
+
+    def in_float(tensor: Tensor) -> Tensor:
+        if tensor.quantization is None:
+            return tensor
+        twins.append(Tensor(scope.declared_shape(tensor), FLOAT32, is_variable=tensor.is_variable))
+        return twins[-1]
+
+    twins: list[Tensor] = []
+    inputs = [tensor and in_float(tensor) for tensor in node.inputs]
+    twin = replace(node, inputs=inputs, outputs=list(map(in_float, node.outputs)))
+    network, settings = Network([Graph([twin], [], twin.outputs)]), scope.builder.settings
+    trial = Scope(Job(network, Builder(settings._replace(isa="scalar")), scope.job.target), 0)
+    trial.values |= {t: scope.values[t] for t in node.inputs if t and t in scope.values}
+    try:
+        trial.values |= {t: trial.builder.allocate(t, t.shape) for t in twins if not t.is_variable}
+        if twins:
+            _prepare(trial, 0, twin)
+    except Refusal:
+        return False
+    return bool(twins)
 
 
 def _prepare(scope: Scope, index: int, node: Node) -> Op:

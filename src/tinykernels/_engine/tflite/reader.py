@@ -112,12 +112,12 @@ class _Reader:
         positions = self._file.positions(vector, f"{name} tables", MAX_NODES)
         return [self._file.table(name, position) for position in positions]
 
-    def _op(self, table: Table) -> tuple[str, bool]:
+    def _op(self, table: Table) -> tuple[str, bool, int]:
         # Old files have only the deprecated 8-bit code, which new ones cap at 127.
         name = schema.builtin_name(max(table["builtin_code"], table["deprecated_builtin_code"]))
         if name == "CUSTOM":
-            return self._file.string(table["custom_code"]), True
-        return name, False
+            return self._file.string(table["custom_code"]), True, table["version"]
+        return name, False, table["version"]
 
     def _buffer_table(self, index: int) -> Table:
         return self._file.table("Buffer", _look_up(self._buffers, index, "buffer"))
@@ -258,13 +258,14 @@ class _Reader:
         op = ""
         try:
             table = self._file.table("Operator", position)
-            op, is_custom = _look_up(self._ops, table["opcode_index"], "op code")
+            op, is_custom, version = _look_up(self._ops, table["opcode_index"], "op code")
             node = Node(
                 op,
                 self._select(tensors, table["inputs"], optional=True),
                 self._select(tensors, table["outputs"]),
                 self._custom_options(table) if is_custom else self._builtin_options(op, table),
                 is_custom,
+                version=version,
             )
             if table["intermediates"]:
                 node.intermediates = self._select(tensors, table["intermediates"])

@@ -37,7 +37,7 @@ class _Writer:
 
         self._builder = flatbuffers.Builder(4096)
         self._buffers = {b"": 0}  # by convention, buffer 0 is empty
-        self._ops: dict[tuple[str, bool], int] = {}
+        self._ops: dict[tuple[str, bool, int], int] = {}
 
     def model(self, network: Network) -> bytes:
         graphs = [self._graph(graph) for graph in network.graphs]
@@ -102,13 +102,13 @@ class _Writer:
     def _buffer(self, data: bytes) -> int:
         return self._table("Buffer", data=self._bytes(data) if data else None)
 
-    def _op_code(self, op: str, is_custom: bool) -> int:
+    def _op_code(self, op: str, is_custom: bool, version: int) -> int:
         code = schema.builtin_code("CUSTOM" if is_custom else op)
         return self._table(
             "OperatorCode",
             builtin_code=code,
             custom_code=op if is_custom else None,
-            version=_FIRST_VERSIONS.get(op, 1),
+            version=max(version, _FIRST_VERSIONS.get(op, 1)),
             deprecated_builtin_code=min(code, _LAST_DEPRECATED_CODE),
         )
 
@@ -168,7 +168,9 @@ class _Writer:
     def _node(self, node: Node, index: dict[Tensor | None, int]) -> int:
         return self._table(
             "Operator",
-            opcode_index=self._ops.setdefault((node.op, node.is_custom), len(self._ops)),
+            opcode_index=self._ops.setdefault(
+                (node.op, node.is_custom, node.version), len(self._ops)
+            ),
             inputs=[index[tensor] for tensor in node.inputs],
             outputs=[index[tensor] for tensor in node.outputs],
             intermediates=[index[tensor] for tensor in node.intermediates] or None,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from ..._engine.graph import Network, Tensor
 from ..._engine.runtime.arguments import as_integer
@@ -32,7 +32,7 @@ def chain(*stages: Stage, quantize: Method = "firmware", hop: int | None = None)
     if quantize not in get_args(Method):
         raise ValueError(f"quantize must be one of {get_args(Method)}, found {quantize!r}")
     hop = None if hop is None else as_integer(hop, "hop")
-    is_legacy = _uses_legacy_multipliers(stages)
+    arithmetic = _arithmetic_of(stages)
 
     assembly = Assembly()
     with _about(0, stages[0]):
@@ -51,22 +51,23 @@ def chain(*stages: Stage, quantize: Method = "firmware", hop: int | None = None)
             whole = joined(whole, piece, step, quantize, assembly)
     if hop not in (None, 1):
         raise ValueError(f"no stage takes several frames, so hop cannot be {hop}")
-    return Model(write(_network(whole, assembly)), legacy_multipliers=is_legacy)
+    return Model(write(_network(whole, assembly)), **arithmetic)
 
 
-def _uses_legacy_multipliers(stages: Sequence[Stage]) -> bool:
+def _arithmetic_of(stages: Sequence[Stage]) -> dict[str, Any]:
+    """Returns the arguments of `Model` by which all the models among the stages compute."""
     for index, stage in enumerate(stages):
         if not isinstance(stage, Stage):
             raise TypeError(
                 f"stage {index} must be a Model, a front end or a kernel such as Stacker, "
                 f"found {type(stage).__name__}"
             )
-    models = [stage._arguments() for stage in stages if isinstance(stage, Model)]
-    if any(model.get("target", "tflm") != "tflm" for model in models):
+    models = [stage for stage in stages if isinstance(stage, Model)]
+    if any(model._target.is_litert for model in models):
         raise ValueError("a chain computes TFLM's bits, so its models need target='tflm'")
-    if len(choices := {model["legacy_multipliers"] for model in models}) > 1:
-        raise ValueError("the models must agree on legacy_multipliers")
-    return True in choices
+    if len({model._target for model in models}) > 1:
+        raise ValueError("the models must agree on legacy_multipliers, fused and board")
+    return models[0]._arithmetic if models else {}
 
 
 def _first_input(stages: Sequence[Stage]) -> Tensor | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ..._board.arena import HEAD, RESOURCES, Arena
-from ..._board.boards import Board
+from ..._board.board import Board
 from ..wording import counted, shortened
 
 if TYPE_CHECKING:

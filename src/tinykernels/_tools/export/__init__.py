@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Unpack, cast
 
-from ..._board.boards import BOARDS, DEFAULT_BOARD, board_named
-from ..._board.verdict import judge
+from ..._board.boards import BOARDS
+from ..._board.survey import survey
+from ..._board.verdict import judge, obstacle_to_computing
 from ..._data.arrays.reader import Block
 from ..._data.errors import about
 from ..._data.folders import InputFile, check_beside_inputs
+from ..._data.labels.names import Labels, labels_for
 from ..._data.notes import Notebook, caution
 from ..._data.options import InputOptions, ToolOptions, check_names
 from ..._data.outputs import check_targets, is_ours
@@ -19,7 +22,9 @@ from ..._data.setup import InputSource, ModelFile, ModelSource, PathLike, Setup,
 from ..._data.spelling import named
 from ..._engine.errors import ModelError
 from ..._engine.tflite import read
-from ..check.verdict import Verdict, verdict_on
+from ..answers.heads import likely_heads
+from ..check.budget import board_for
+from ..check.verdict import ChipBudget, Verdict, verdict_on
 from ..result import Result
 from ..wording import counted
 from .self_test import first_steps, make_self_test, seeded_steps
@@ -64,7 +69,8 @@ class Export(Result):
         return {key: getattr(self, key) for key in keys}
 
     def _show_problems(self, page: Page) -> None:
-        for line, style in self._verdict._problem_lines():
+        verdict = self._verdict
+        for line, style in (*verdict._problem_lines(), *verdict._other_board_lines()):
             page.aside(line, style)
 
     def _show(self, page: Page) -> None:
@@ -77,7 +83,8 @@ def export(
     model: ModelSource,
     *inputs: InputSource,
     output: PathLike,
-    board: str = DEFAULT_BOARD,
+    board: str | None = None,
+    labels: Labels | None = None,
     legacy_multipliers: bool | None = None,
     **options: Unpack[InputOptions],
 ) -> Export:
@@ -87,26 +94,35 @@ def export(
     model on the board, this raises ModelError and writes nothing.
     """
     check_names(export, options, InputOptions)
-    chosen, source, notebook = board_named(board), Path(output), Notebook()
+    source, notebook = Path(output), Notebook()
     with notebook.collecting():
         header, file = header_for(source), ModelFile.of(model)
-        _check_paths(source, header, [*file.paths, *paths_among(inputs)])
+        _check_paths(source, header, [*file.paths, *paths_among(inputs), *_label_files(labels)])
+        chosen = replace(
+            board_for(file, board), variables_apart=False
+        )  # the self-test has one arena
         with about(file.path):
-            network = read(content := file.read())
-            verdict = verdict_on(file.path, network, chosen)
+            surveyed = survey(network := read(content := file.read()))
+            verdict = verdict_on(file.path, surveyed, chosen, ChipBudget())
         if not verdict.ok or not (arena := verdict._arena):
             raise FailsOnBoard(verdict)
 
-        setup = Setup.load(
-            model, cast(ToolOptions, options) | {"legacy_multipliers": legacy_multipliers}
-        )
+        # The self-test also accepts a newer TFLM's multipliers, unless it is told not to.
+        arithmetic: ToolOptions = {"legacy_multipliers": bool(legacy_multipliers)}
+        if obstacle_to_computing(surveyed, chosen) is None:
+            arithmetic["board"] = chosen.chip or chosen.name
+        setup = Setup.load(model, cast(ToolOptions, options) | arithmetic)
+        names = _labels(setup, labels)
         files = setup.find(inputs, [source, header])
         setup.announce(files)
         runs = _runs(setup, files)
+        if any(problem.op == "UNIDIRECTIONAL_SEQUENCE_LSTM" for problem in verdict.problems):
+            runs = [[step] for run in runs for step in run]  # the board would lose the state
         with about(file.path):
             test = make_self_test(setup.model, runs)
-        host_arena = judge(network, BOARDS["wheel"]).arena or arena
-        SourceFiles(file.path.name, content, network, chosen, arena, host_arena, test).save(source)
+        host_arena = judge(surveyed, BOARDS["wheel"]).arena or arena
+        facts = file.path.name, content, network, chosen, arena, host_arena, test, names
+        SourceFiles(*facts).save(source)
         if test.is_constant:
             caution("the answers are the same at every step; an input that moves them tests more")
     return Export(
@@ -117,7 +133,9 @@ def export(
         arena_bytes=arena.least_bytes,
         self_test=SelfTestFacts(f"{prefix_for(source)}_self_test", test.steps, test.nbytes),
         _verdict=verdict,
-        _origin=f"from {counted(len(runs), 'input')}" if files else "of seeded inputs",
+        _origin=f"from {counted(min(len(files), _MOST_FILES), 'input')}"
+        if files
+        else "of seeded inputs",
         _notebook=notebook,
     )
 
@@ -130,6 +148,22 @@ def _check_paths(source: Path, header: Path, inputs: Sequence[Path]) -> None:
             f"{header}: tinykernels did not write it, so it will not be overwritten; "
             f"move it, or give {named('output')} another name"
         )
+
+
+def _label_files(labels: Labels | None) -> list[Path]:
+    return (
+        [Path(labels)] if isinstance(labels, str | os.PathLike) and os.path.isfile(labels) else []
+    )
+
+
+def _labels(setup: Setup, labels: Labels | None) -> list[str]:
+    """Returns the names of the classes of the output that is the model's answer."""
+    widths = {head.width for head in likely_heads(setup.graph)}
+    if len(widths) > 1 and labels is not None:
+        raise ValueError(
+            f"{named('labels')}: the model has several outputs, and none is the answer"
+        )
+    return (labels_for(setup, labels, widths.pop()) or []) if len(widths) == 1 else []
 
 
 def _runs(setup: Setup, files: Sequence[InputFile]) -> list[list[Block]]:

@@ -9,12 +9,14 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
+import numpy as np
+
 from ..._board.arena import Arena
-from ..._board.boards import Board
-from ..._board.resolver import resolver_method
-from ..._data.c_text import c_type, comment, identifier, initializers
+from ..._board.board import Board
+from ..._board.resolver import registrations
+from ..._data.c_text import c_type, comment, identifier, initializers, literal, string_literal
 from ..._data.outputs import replacing
-from ..._engine.graph import Array, Network
+from ..._engine.graph import FLOAT32, Array, Graph, Network
 from .self_test import Expected, SelfTest
 
 _SUFFIXES = ".cc", ".cpp", ".cxx"
@@ -45,6 +47,7 @@ class SourceFiles:
     arena: Arena
     host_arena: Arena  # for the self-test on a 64-bit host
     test: SelfTest
+    labels: list[str]
 
     def save(self, source: Path) -> None:
         header = header_for(source)
@@ -59,26 +62,20 @@ class SourceFiles:
 
     def _fields(self, prefix: str) -> dict[str, object]:
         graph, test = self.network.graphs[0], self.test
-        nodes = (node for each in self.network.graphs for node in each.nodes)
-        methods = sorted({str(resolver_method(node.op, node.is_custom)) for node in nodes})
-        ports = [
-            comment(f"{kind}({index}): {tensor}{_quantization(tensor.scale, tensor.zero_point)}")
-            for kind, tensors in (("input", graph.inputs), ("output", graph.outputs))
-            for index, tensor in enumerate(tensors)
-        ]
+        calls = [each.call for each in registrations(self.network, self.board)]
         caveat = f" It is {self.board.caveat}." if self.board.caveat else ""
         return {
             "name": prefix,
             "NAME": prefix.upper(),
             "title": comment(f"{self.name} for TensorFlow Lite Micro. Written by tinykernels."),
-            "ports": "\n".join(ports),
+            "ports": "\n".join([*_ports(prefix, graph), *_labels(prefix, self.labels)]),
             "size": len(self.content),
-            "board": f"{self.board.name}: {self.board.description}.{caveat}",
+            "board": f"{self.board.name}: {self.board.version}.{caveat}",
             "arena_size": self.arena.least_bytes,
             "host_arena_size": self.host_arena.least_bytes,
             "variables": self.arena.resource_variables,
-            "op_count": max(len(methods), 1),
-            "ops": "\n".join(f"  TF_LITE_ENSURE_STATUS(resolver.{each}());" for each in methods),
+            "op_count": max(len(calls), 1),
+            "ops": "\n".join(f"  TF_LITE_ENSURE_STATUS(resolver.{each});" for each in calls),
             "steps": test.steps,
             "versions": test.versions,
             "run_lengths": ", ".join(map(str, test.run_lengths)),
@@ -92,8 +89,22 @@ def _template(name: str) -> str:
     return resources.files(__package__).joinpath(f"{name}.template").read_text("ascii")
 
 
-def _quantization(scale: float, zero_point: int) -> str:
-    return f", scale {scale:.9g}, zero point {zero_point}" if scale else ""
+def _ports(prefix: str, graph: Graph) -> Iterator[str]:
+    for kind, tensors in ("input", graph.inputs), ("output", graph.outputs):
+        for index, tensor in enumerate(tensors):
+            yield comment(f"{kind}({index}): {tensor}")
+            if tensor.scale:
+                name = f"{prefix}_{kind}_{index}"
+                yield f"constexpr float {name}_scale = {literal(np.array(tensor.scale, FLOAT32))};"
+                yield f"constexpr int32_t {name}_zero_point = {tensor.zero_point};"
+
+
+def _labels(prefix: str, labels: list[str]) -> Iterator[str]:
+    if labels:
+        yield f"\nconstexpr size_t {prefix}_label_count = {len(labels)};"
+        yield f"constexpr const char* {prefix}_labels[{prefix}_label_count] = {{"
+        yield from (f"  {string_literal(label)}," for label in labels)
+        yield "};"
 
 
 def _byte_lines(content: bytes) -> Iterator[bytes]:

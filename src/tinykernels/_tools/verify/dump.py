@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,13 +18,13 @@ from ..._data.regular import open_regular
 from ..._data.sources import kind_of
 from ..._data.spelling import given
 from ..._data.text import open_text, printable
-from ..._engine.errors import ModelError
 from ..._engine.graph import Array, Graph, Tensor
 from ..._engine.graph.signatures import signature_keys
 from ..._engine.limits import MAX_HELD_BYTES, MAX_LOG_BYTES
 from ..._model import Model
 from ..c_header import parse_header, parse_literals
 from ..trace import TensorPlace, Tracer, chosen_places, each_step, places
+from .causes import causes
 from .log import HEX, KEY, Interpretation, read_log
 from .report import Difference, Evidence, Finding
 from .runtimes import compare_step
@@ -192,8 +193,8 @@ class Dump:
         for key, form in forms.items():
             if form != HEX or key in self._other_readings:
                 tell(f"{key} in the log was read as {form}")
-        if not report.is_equal:
-            report.hints += self._multiplier_hint(model, stream, tolerance)
+        attempt = functools.partial(self._attempt, tolerance=tolerance)
+        report.hints += causes(model, stream, report, attempt)
         return report
 
     def _attempt(self, tracer: Tracer, stream: Iterable[Block], tolerance: float) -> Finding | None:
@@ -201,20 +202,6 @@ class Dump:
             return self._compare(tracer, stream, tolerance)
         except ValueError:
             return None
-
-    def _multiplier_hint(
-        self, model: Model, stream: Iterable[Block], tolerance: float
-    ) -> list[str]:
-        is_legacy = model._arguments()["legacy_multipliers"]
-        try:
-            tracer = Tracer(model, legacy_multipliers=not is_legacy)
-        except ModelError:
-            return []
-        if (report := self._attempt(tracer, stream, tolerance)) is None or not report.is_equal:
-            return []
-        word, age = ("without", "since") if is_legacy else ("with", "from before")
-        option = given("legacy_multipliers", True)
-        return [f"{word} {option} it is equal: the board's TFLM is {age} October 2026"]
 
     def _compare(self, tracer: Tracer, stream: Iterable[Block], tolerance: float) -> Finding:
         present = {key: place for key, place in self._compared.items() if key in self._values}

@@ -20,7 +20,7 @@ _CLAMPING = (
     *("product_", "staged_depthwise_", "conv_", "depthwise_conv_", "fully_connected_"),
     *("winograd", "sliding_depthwise", "add_", "sub_", "mul_"),
 )
-_TAKES_RESIDUAL = {"add_i8": "product_i8", "add_f32": "product_f32"}
+_TAKES_RESIDUAL = {"add_i8": ("product_i8",), "add_f32": ("product_f32", "product_fused_f32")}
 
 
 def fuse_tables(flow: Flow) -> None:
@@ -115,7 +115,7 @@ def fuse_residuals(flow: Flow) -> None:
 
 def _join_product(flow: Flow, add: Step, own: str, other: str) -> bool:
     product = flow.feeder(add, own)
-    if product is None or product.kernel.name != _TAKES_RESIDUAL[add.kernel.name]:
+    if product is None or product.kernel.name not in _TAKES_RESIDUAL[add.kernel.name]:
         return False
     if product.fields["groups"] > 1 or product.fields["residual"] is not None:
         return False

@@ -104,7 +104,7 @@ def add_or_subtract(op: Op) -> None:
     common = 2 * max(scale_of(left), scale_of(right))
     reals = [left.scale / common, right.scale / common, common / ((1 << headroom) * scale_of(y))]
     if op.name == "SUB":
-        reals = list(map(op.target.rounded, reals))
+        reals = list(map(op.rounded, reals))
     fields = _product_fields(left, right, y, _sum_scaling(op, reals[2]), activation)
     fields |= _common_scale_fields(reals[0], reals[1], headroom)
     map_quantized_pairs(op, _kernel(op, y), left, right, y, **fields)
@@ -129,7 +129,7 @@ def divide(op: Op) -> None:
         _refuse_quantized_int32(op, left, right)
         _unquantized(op, left, right, y, op.activation)
         return
-    rounded = op.target.rounded
+    rounded = op.rounded
     divisor = rounded(scale_of(right) * scale_of(y))
     factor = quantize_multiplier(rounded(scale_of(left) / divisor) if divisor else math.inf)
     fields = _product_fields(left, right, y, factor, op.activation)

@@ -54,7 +54,7 @@ def float_function(op: Op) -> None:
 
 
 def _scale_ratio(op: Op, x: Value, y: Value) -> float:
-    return op.target.rounded(scale_of(x) / scale_of(y))
+    return op.rounded(scale_of(x) / scale_of(y))
 
 
 @_float_or("ABS", INT8, INT16)
@@ -69,7 +69,7 @@ def absolute(op: Op, x: Value, y: Value) -> None:
 @_float_or("RSQRT", INT8, INT16)
 def rsqrt(op: Op, x: Value, y: Value) -> None:
     require_symmetric(op, x, y)
-    rounded = op.target.rounded
+    rounded = op.rounded
     divisor = rounded(rounded(math.sqrt(scale_of(x))) * scale_of(y))
     fields = scaling(x, y, 1 / divisor if divisor else math.inf)
     map_elements(op, typed("rsqrt", x.dtype), x, y, **fields)
@@ -98,7 +98,7 @@ def leaky_relu(op: Op) -> None:
     if x.dtype == FLOAT32:
         map_elements(op, "leaky_relu_f32", x, y, slope=slope)
         return
-    rounded = op.target.rounded
+    rounded = op.rounded
     multiplier, shift = quantize_multiplier(rounded(rounded(scale_of(x) * slope) / scale_of(y)))
     fields = scaling(x, y, _scale_ratio(op, x, y))
     fields |= {"slope_multiplier": abs(multiplier), "slope_shift": shift}
@@ -114,7 +114,7 @@ def elu(op: Op, x: Value, y: Value) -> None:
 
 @_float_or("HARD_SWISH", INT8)
 def hard_swish(op: Op, x: Value, y: Value) -> None:
-    rounded, fine_scale = op.target.rounded, f32(scale_of(x) / 128)
+    rounded, fine_scale = op.rounded, f32(scale_of(x) / 128)
     fields = scaling(x, y, rounded(fine_scale / scale_of(y)))
     if fields["shift"] > 0:
         op.fail(f"the scale of {y} must be more than 1/128 of the input's")

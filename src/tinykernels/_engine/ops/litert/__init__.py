@@ -1,1 +1,5 @@
-"""What the "litert" target adds to TFLM's ops. No other target imports this package."""
+"""The ops, types and shape rules that LiteRT has and TFLM lacks.
+
+Most reuse TFLM's op functions on other operands, through `_compose`. A uint8 node runs as its int8
+twin, between two tables that flip the top bit; the compiler joins the tables between nodes.
+"""

@@ -136,7 +136,7 @@ def clamp(op: Op) -> None:
     if x.dtype == FLOAT32:
         map_pairs(op, "mul_f32", x, Value.constant(np.ones((), FLOAT32)), y, low=low, high=high)
         return
-    fields = scaling(x, y, op.target.rounded(scale_of(x) / scale_of(y)))
+    fields = scaling(x, y, op.rounded(scale_of(x) / scale_of(y)))
     low, high = (y.zero_point + round_half_away(f32(bound / y.scale)) for bound in (low, high))
     fields |= {"low": max(fields["low"], int(low)), "high": min(fields["high"], int(high))}
     requantize(op, x, y, **fields)

@@ -100,7 +100,7 @@ def _operands(op: Op, x_at: int = 0, bias_at: int = 2) -> Operands:
 def _rescale(op: Op, operands: Operands, y: Value) -> Rescale:
     """Up to version 2.14, tflite_runtime rounded the product of the scales to float32."""
     x, weights, _ = operands
-    factor = quantize_multiplier(op.target.rounded(scale_of(x) * scale_of(weights)) / scale_of(y))
+    factor = quantize_multiplier(op.rounded(scale_of(x) * scale_of(weights)) / scale_of(y))
     multipliers, shifts = (np.full(y.shape[3], each, INT32) for each in factor)
     zero_points = x.zero_point, weights.zero_point, y.zero_point
     return Rescale(multipliers, shifts, *quantized_range(op.activation, y), *zero_points)

@@ -6,9 +6,8 @@ import numpy as np
 
 from ...graph import FLOAT32, INT32
 from ...lowering import Op, Value, litert
-from ...numerics.quantization import float_range
-from ..nn._product import Clamp, convolve
-from ..nn._weights import check_bias
+from ..nn._product import convolve
+from ..nn._weights import check_bias, float_finish
 from ..nn._window import Axis, Window, slide
 from ..tensor._operands import integers
 from ..tensor._strided import Strided, copy
@@ -49,7 +48,7 @@ def conv_3d(op: Op) -> None:
         (channels, images.shape[1], width, depth)
     )
     window = Window(Axis(images.shape[1], 1, images.shape[1]), columns)
-    convolve(op, images, filters, bias, y, window, Clamp(*float_range(op.activation)))
+    convolve(op, images, filters, bias, y, window, float_finish(op))
 
 
 def _stacked_rows(op: Op, x: Value, layers: Axis, rows: Axis) -> Value:

@@ -16,6 +16,7 @@ class Clamp(NamedTuple):
 
     low: float = -math.inf
     high: float = math.inf
+    fused: bool = False  # whether each multiply-add rounds once
 
 
 class Rescale(NamedTuple):

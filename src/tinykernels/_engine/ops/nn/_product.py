@@ -113,6 +113,8 @@ def try_packed(
         emit_packed(op, "product_hybrid", x, y, product)
     elif suits_winograd(op, x, y, product):
         emit_winograd(op, x, y, product)
+    elif isinstance(finish, Clamp) and finish.fused:
+        emit_packed(op, "product_fused_f32", x, y, product)
     else:
         emit_packed(op, _variant("product", x.dtype, y.dtype), x, y, product)
     return True

@@ -78,10 +78,14 @@ def channel_multipliers(
     return quantize_multipliers(reals * scale_of(x) / scale_of(y))
 
 
+def float_finish(op: Op) -> Clamp:
+    return Clamp(*float_range(op.activation), op.target.fused)
+
+
 def filter_finish(op: Op, x: Tensor, y: Tensor, weights: Tensor, wide: bool) -> Finish:
     """For a convolution. TFLM ignores the weights' zero point and axis, and int16's zero points."""
     if x.dtype == FLOAT32:
-        return Clamp(*float_range(op.activation))
+        return float_finish(op)
     has_zero_points = x.dtype == INT8
     return Rescale(
         *channel_multipliers(op, x, weights, y, y.shape[3]),

@@ -108,7 +108,7 @@ def _in_order(op: Op, view: Strided) -> Value:
 
 def _requantization(op: Op, left: Value, right: Value, y: Value) -> dict[str, int]:
     require_symmetric(op, left, right, y)
-    rounded = op.target.rounded
+    rounded = op.rounded
     multiplier, shift = quantize_multiplier(rounded(scale_of(left) * scale_of(right)) / scale_of(y))
     return {
         "left_zero_point": zero_point_of(left),

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from ...graph import FLOAT32, Tensor
 from ...lowering import Op, Value, builtin
-from ...numerics.quantization import (
-    float_range,
-    quantize_multiplier,
-    quantized_range,
-    scale_of,
-    zero_point_of,
+from ...numerics.quantization import quantize_multiplier, quantized_range, scale_of, zero_point_of
+from ._product import Rescale, multiply
+from ._weights import (
+    Operands,
+    channel_multipliers,
+    check_bias,
+    float_finish,
+    has_wide_sums,
+    weighted_operands,
 )
-from ._product import Clamp, Rescale, multiply
-from ._weights import Operands, channel_multipliers, check_bias, has_wide_sums, weighted_operands
 
 _BIAS_SCALE_TOLERANCE = 0.02  # in steps of the output
 
@@ -23,7 +24,7 @@ def fully_connected(op: Op) -> None:
     x, _, bias = operands = weighted_operands(op)
     y, matrix = dense_output(op, operands)
     is_float = x.dtype == FLOAT32
-    finish = Clamp(*float_range(op.activation)) if is_float else _rescale(op, operands, y)
+    finish = float_finish(op) if is_float else _rescale(op, operands, y)
     multiply(op, x, matrix, bias, y, finish)
 
 
@@ -77,4 +78,4 @@ def _tensor_multiplier(op: Op, operands: Operands, y: Tensor) -> tuple[int, int]
             f"the scale of the bias {bias} must be that of the input times that of the weights, "
             f"{scale:g}, found {bias.scale:g}"
         )
-    return quantize_multiplier(op.target.rounded(scale) / scale_of(y))
+    return quantize_multiplier(op.rounded(scale) / scale_of(y))

@@ -134,7 +134,7 @@ def _stacked(op: Op, parts: list[Value]) -> Value:
 
 def _projection_fields(op: Op, layer: _LstmLayer) -> dict[str, Any]:
     """What brings each of the eight weighted sums to Q3.12."""
-    rounded = op.target.rounded
+    rounded = op.rounded
     matrices = layer.input_weights + layer.recurrent_weights
     pairs = []
     for source, weights in zip([layer.x] * GATES + [layer.hidden] * GATES, matrices, strict=True):

@@ -7,7 +7,7 @@ from typing import Any
 from ...graph import BOOL, FLOAT32, INT8, INT16, INT32, DType, Shape
 from ...limits import MAX_RANK
 from ...lowering import Op, Value, builtin, typed
-from ...numerics.quantization import quantize_multiplier, scale_of, zero_point_of
+from ...numerics.quantization import f32, quantize_multiplier, scale_of, zero_point_of
 from ..tensor._operands import declared_shape
 
 _VECTOR_SLACK = 32
@@ -20,16 +20,22 @@ def mean_or_sum(op: Op) -> None:
     if x.dtype == FLOAT32:
         op.step(typed(op.name.lower(), FLOAT32), **fields)
         return
+    fields |= {"input_zero_point": zero_point_of(x), "output_zero_point": zero_point_of(y)}
+    fields |= {"is_mean": op.name == "MEAN"}
+    if op.target.float_scaled_sums:
+        op.step(
+            typed("float_scaled_sum", x.dtype),
+            **fields,
+            sums=op.scratch((y.size,), INT32),
+            scale=f32(scale_of(x) / scale_of(y)),
+            keeps_quantization=(x.scale, x.zero_point) == (y.scale, y.zero_point),
+            fused=op.target.fused,
+        )
+        return
     multiplier, shift = quantize_multiplier(scale_of(x) / scale_of(y))
+    sums = op.scratch((y.size + _VECTOR_SLACK,), INT32)
     op.step(
-        typed("quantized_sum", x.dtype),
-        **fields,
-        sums=op.scratch((y.size + _VECTOR_SLACK,), INT32),
-        input_zero_point=zero_point_of(x),
-        output_zero_point=zero_point_of(y),
-        multiplier=multiplier,
-        shift=shift,
-        is_mean=op.name == "MEAN",
+        typed("quantized_sum", x.dtype), **fields, sums=sums, multiplier=multiplier, shift=shift
     )
 
 

@@ -83,7 +83,7 @@ def _widened(weights: Value) -> Value:
 
 
 def _requantization(op: Op, layer: SvdfLayer) -> dict[str, int]:
-    rounded = op.target.rounded
+    rounded = op.rounded
 
     def multiplier(x: Tensor, weights: Tensor, y: Tensor) -> tuple[int, int]:
         return quantize_multiplier(rounded(rounded(scale_of(x) * scale_of(weights)) / scale_of(y)))

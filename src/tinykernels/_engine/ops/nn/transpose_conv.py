@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ...graph import FLOAT32, INT8, INT16, INT32, INT64, Shape
 from ...lowering import Op, Value, builtin, typed
-from ...numerics.quantization import float_range, quantized_range, zero_point_of
-from ._finish import Clamp, Finish, Rescale
-from ._weights import Operands, channel_multipliers, check_bias, weighted_operands
+from ...numerics.quantization import quantized_range, zero_point_of
+from ._finish import Finish, Rescale
+from ._weights import Operands, channel_multipliers, check_bias, float_finish, weighted_operands
 from ._window import Axis, Window, slide
 from .tuned.transpose_conv import emit_tuned
 
@@ -90,7 +90,7 @@ def _axis(op: Op, inputs: int, outputs: int, taps: int, stride_option: str) -> A
 
 def _finish(op: Op, x: Value, weights: Value, y: Value) -> Finish:
     if x.dtype == FLOAT32:
-        return Clamp(*float_range(op.activation))
+        return float_finish(op)
     scaling = channel_multipliers(op, x, weights, y, y.shape[3])
     bounds = quantized_range(op.activation, y)
     if x.dtype == INT16:

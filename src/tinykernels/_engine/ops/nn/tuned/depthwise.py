@@ -10,7 +10,7 @@ import numpy as np
 from ....graph import INT8, INT16, INT32, UINT32, Array, DType
 from ....lowering import Op, Value, typed
 from ....program.declarations import compute
-from .._finish import Finish, Rescale
+from .._finish import Clamp, Finish, Rescale
 from .._window import Axis, Window
 
 _HEADER_VECTORS = 8
@@ -89,8 +89,9 @@ def emit_staged(op: Op, x: Value, y: Value, layer: Filter) -> None:
     )
     window = Window(rows, columns)
     op.reserve(columns.size * channels * x.dtype.itemsize)  # the blank row
+    is_fused = isinstance(finish, Clamp) and finish.fused
     op.step(
-        f"staged_{name}",
+        "staged_depthwise_fused_f32" if is_fused else f"staged_{name}",
         macs=y.size * rows.taps * columns.taps,
         input=x,
         output=y,
