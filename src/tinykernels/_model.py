@@ -112,12 +112,12 @@ class Model(Stateful):
 
     @property
     def signatures(self) -> tuple[str, ...]:
-        """The keys of all signatures in the file."""
+        """Returns the keys of all signatures in the file."""
         return self._signatures
 
     @property
     def signature(self) -> str | None:
-        """The key of the one that runs."""
+        """Returns the key of the one that runs."""
         running = main_signature(self._program.plan.network)
         return running.key if running else None
 
@@ -131,11 +131,11 @@ class Model(Stateful):
 
     @property
     def tensors(self) -> tuple[TensorInfo, ...]:
-        """Those of the main graph, each at the index that `tensor()` takes."""
+        """Describes the main graph's tensors, each at the index that `tensor()` takes."""
         return tuple(map(info_of, self._program.network.graphs[0].tensors))
 
     def tensor(self, index_or_name: int | str) -> Array:
-        """A copy of a tensor of the main graph, as the last call left it."""
+        """Returns a copy of a tensor of the main graph, as the last call left it."""
         tensors = self._program.plan.network.graphs[0].tensors
         if not self._keep_tensors:
             raise ValueError("tensor() needs a model loaded with keep_tensors=True")
@@ -149,7 +149,9 @@ class Model(Stateful):
         return self._program.read_tensor(self._running(), 0, index)
 
     def to_tflite(self) -> bytes:
-        """A file that runs as this model does from fresh state, with its signature and shapes."""
+        """Returns a file that runs as this model does from fresh state, with its signature and
+        shapes.
+        """
         from ._engine.tflite import write
 
         return content_of(self) if self._input_shapes is None else write(self._program.network)
@@ -229,14 +231,14 @@ def multiply_adds_of(model: Model) -> int:
 
 
 def content_of(model: Model) -> bytes:
-    """A file whose first subgraph is the one that `model` runs, for other runtimes."""
+    """Returns a file whose first subgraph is the one that `model` runs, for other runtimes."""
     from ._engine.tflite import write
 
     return model._content if model._entry is None else write(program_of(model).plan.network)
 
 
 def read_file_or_bytes(source: Any) -> bytes:
-    """The bytes of a model, which may be given as C source."""
+    """Returns the bytes of a model, which may be given as C source."""
     from ._engine.tflite import check_length, model_in, read_file
 
     if isinstance(source, str | os.PathLike):

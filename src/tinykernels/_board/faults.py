@@ -91,7 +91,7 @@ def _float_signals(node: Node) -> Iterator[Fault]:
 
 
 def _odd_operands(node: Node) -> Iterator[Fault]:
-    """Only edited files have these."""
+    # Only edited files have these.
     first, second = (*node.inputs, None, None)[:2]
     if node.op == "TRANSPOSE" and second and second.rank != 1:
         yield Fault(Effect.REFUSES, f"expected a permutation of one axis, found {second}")
@@ -117,7 +117,7 @@ def _long_joins(node: Node) -> Iterator[Fault]:
 
 
 def _declared_shapes(lowered: Lowered) -> Iterator[Fault]:
-    """Our op functions overlook axes of length 1."""
+    # Our op functions overlook axes of length 1.
     node, habits = lowered.node, facts_of(lowered.node).habits
     for tensor, shape in zip(node.outputs, lowered.shapes, strict=True):
         reason = f"its inputs and options give shape {list(shape)}, but the output is {tensor}"
@@ -139,7 +139,7 @@ def _requested_shapes(lowered: Lowered) -> Iterator[Fault]:
 
 
 def _changing_sizes(lowered: Lowered) -> Iterator[Fault]:
-    """As in the loop with which a recurrent layer collects its sequence."""
+    """Finds a slice that changes size, as in a recurrent layer's loop."""
     node = lowered.node
     if node.op != "SLICE" or (x := node.inputs[0]) is None:
         return

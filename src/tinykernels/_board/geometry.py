@@ -12,7 +12,7 @@ _ABSENT = Tensor((0,), OPAQUE)
 
 
 def operand(node: Node, index: int) -> Tensor:
-    """An input that is left out counts as empty, and as of no type."""
+    # An input that is left out counts as empty, and as of no type.
     return node.input_at(index) or _ABSENT
 
 
@@ -38,7 +38,10 @@ class KernelAxis(NamedTuple):
 
     @property
     def excess(self) -> int:
-        """The cells of padding in all, without dilation. Negative if some input is left over."""
+        """Returns the cells of padding in all, without dilation.
+
+        Negative if some input is left over.
+        """
         return (self.outputs - 1) * self.stride + self.taps - self.size
 
 

@@ -114,7 +114,7 @@ def least_lead(node: Node, source: Tensor, board: Board) -> int | None:
 
 
 def _pad_lead(node: Node) -> int | None:
-    """The last value of the input moves the furthest."""
+    # The last value of the input moves the furthest.
     source, output, margins = operand(node, 0), result(node), operand(node, 1).data
     if margins is None or margins.size != 2 * output.rank:
         return None
@@ -124,7 +124,7 @@ def _pad_lead(node: Node) -> int | None:
 
 
 def _dense_lead(node: Node, is_cmsis_nn: bool) -> int | None:
-    """Each row of the input is read again for every unit."""
+    # Each row of the input is read again for every unit.
     depth, units = dimension(operand(node, 1), -1), dimension(result(node), -1)
     if is_cmsis_nn and runs_as_convolution(result(node).rank, depth):
         return None
@@ -133,7 +133,7 @@ def _dense_lead(node: Node, is_cmsis_nn: bool) -> int | None:
 
 
 def _window_lead(node: Node, is_cmsis_nn: bool) -> int | None:
-    """These kernels go pixel by pixel, so an output may overwrite what no later window reads."""
+    # These kernels go pixel by pixel, so an output may overwrite what no later window reads.
     conv = Convolution.of(node)
     channels = conv.output_depth
     if node.op == "CONV_2D":

@@ -42,7 +42,7 @@ def faults_of_plan(network: Network, arena: Arena, board: Board) -> list[Problem
 
 
 def _end(buffer: ArenaBuffer) -> int:
-    """A tensor does not use the bytes that round its size up."""
+    # A tensor does not use the bytes that round its size up.
     return buffer.offset + (tensor_bytes(buffer.tensor) if buffer.tensor else buffer.size)
 
 
@@ -108,7 +108,7 @@ class _FollowedPlan:
         return lead is not None and old.offset - new.offset >= lead
 
     def _is_result(self, buffer: ArenaBuffer) -> bool:
-        """A graph's outputs are read after its last node, though their lives end with it."""
+        # A graph's outputs are read after its last node, though their lives end with it.
         return buffer.tensor in self._network.graphs[self._moments[buffer.last].subgraph].outputs
 
     def _find_holders(self, tensor: Tensor) -> set[Tensor]:

@@ -49,7 +49,7 @@ def registrations(network: Network, board: Board) -> list[Registration]:
 
 
 def _is_int8(node: Node) -> bool:
-    """An int8 softmax can give int16, and int4 weights need the general kernel."""
+    # An int8 softmax can give int16, and int4 weights need the general kernel.
     is_plain = not any(tensor and tensor.special_type for tensor in node.inputs)
     return result(node).dtype == INT8 and is_plain
 

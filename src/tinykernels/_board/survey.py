@@ -73,7 +73,7 @@ def survey(network: Network) -> Survey:
 
 
 def _job(network: Network) -> Job:
-    """Nothing runs, so only memory is limited. The scalar ports need no weights packed."""
+    # Nothing runs, so only memory is limited. The scalar ports need no weights packed.
     limits = current().limits._replace(call_work=1 << 63, uninterrupted_work=1 << 63)
     return Job(network, Builder(Settings("scalar", limits=limits)), TFLM)
 
@@ -169,7 +169,9 @@ class _Inspector(Scope):
         return faults + [fault for rule in AFTER for fault in rule(lowered)]
 
     def _is_passed_in(self, handles: list[Tensor | None]) -> bool:
-        """Whether only the caller of this graph, or a node that calls one, knows the variable."""
+        """Tells whether only the caller of this graph, or a node that calls one, knows the
+        variable.
+        """
         values = [self.values[handle] for handle in handles if handle and handle in self.values]
         return any(v.dtype == OPAQUE and v.resource is None and not v.is_variable for v in values)
 
@@ -195,7 +197,7 @@ class _Inspector(Scope):
 
 
 def _call_faults(job: Job, node: Node) -> Iterator[Fault]:
-    """IF, WHILE and CALL_ONCE copy bytes between their tensors and those of their subgraphs."""
+    # IF, WHILE and CALL_ONCE copy bytes between their tensors and those of their subgraphs.
     graphs = job.network.graphs
     given = node.inputs[1:] if node.op == "IF" else node.inputs
     for option in ops.traits_of(node).subgraphs:

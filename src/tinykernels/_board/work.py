@@ -190,7 +190,7 @@ def _lstm(node: Node) -> tuple[str, Counts]:
     "MAXIMUM MINIMUM MUL NOT_EQUAL PRELU SELECT_V2 SQUARED_DIFFERENCE SUB"
 )
 def _binary(node: Node) -> tuple[str, Counts]:
-    """A broadcast walks its innermost run of axes in one go, and the others by their indices."""
+    # A broadcast walks its innermost run of axes in one go, and the others by their indices.
     output = result(node)
     left, right = (
         (1,) * (output.rank - t.rank) + t.shape for t in (operand(node, 0), operand(node, 1))
@@ -211,7 +211,7 @@ def _binary(node: Node) -> tuple[str, Counts]:
 
 @_counts("CONCATENATION PACK SPLIT SPLIT_V UNPACK")
 def _join_or_split(node: Node) -> tuple[str, Counts]:
-    """Each part is copied in runs, one for each index in front of the axis."""
+    # Each part is copied in runs, one for each index in front of the axis.
     if node.op in ("CONCATENATION", "PACK"):
         whole, parts = result(node), [tensor for tensor in node.inputs if tensor]
     else:
@@ -233,7 +233,7 @@ def _mean(node: Node) -> tuple[str, Counts]:
 
 @_counts("SOFTMAX")
 def _softmax(node: Node) -> tuple[str, Counts]:
-    """With a coarse scale, most int8 logits are so far from the largest that they are skipped."""
+    # With a coarse scale, most int8 logits are so far from the largest that they are skipped.
     logits = operand(node, 0)
     spread = 128 * logits.scale if logits.dtype == INT8 else 0
     return "", {"near_the_top": logits.size * (_SOFTMAX_REACH / max(spread, _SOFTMAX_REACH)) ** 2}
@@ -248,7 +248,7 @@ def _gather(node: Node) -> tuple[str, Counts]:
 
 @_counts("PAD PADV2 SLICE STRIDED_SLICE TRANSPOSE")
 def _walk(node: Node) -> tuple[str, Counts]:
-    """These have a loop for each axis of the output."""
+    # These have a loop for each axis of the output.
     source, output = operand(node, 0), result(node)
     counts: Counts = {"planes": math.prod(output.shape[:-2]), "cubes": math.prod(output.shape[:-3])}
     counts["runs"] = source.size // max(dimension(source, -1), 1)
@@ -263,6 +263,6 @@ def _fourier(node: Node) -> tuple[str, Counts]:
 
 
 def _alignment(*run_bytes: int) -> Counts:
-    """The C library copies by words, but may copy a short or unaligned run by bytes."""
+    # The C library copies by words, but may copy a short or unaligned run by bytes.
     by_bytes = any(size % 4 or size < 16 for size in run_bytes)
     return {"by_bytes": by_bytes, "by_words": not by_bytes}

@@ -51,7 +51,7 @@ class _Group(click.Group):
         return super().resolve_command(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        """No traceback, and no status of 1, which means "different", by accident."""
+        """Runs a command without a traceback, and never exits with 1 ("different") by accident."""
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
@@ -102,7 +102,7 @@ def _status_after(error: Exception) -> int:
 
 
 def _drop_output() -> None:
-    """Or Python's last flush would fail too."""
+    """Closes a broken pipe, or Python's last flush would fail too."""
     with contextlib.suppress(OSError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 

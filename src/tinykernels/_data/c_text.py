@@ -14,13 +14,13 @@ def c_type(dtype: DType) -> str:
 
 
 def identifier(name: str, fallback: str) -> str:
-    """In lower case. `fallback` goes in front if no letter would come first."""
+    """Makes a C name in lower case. `fallback` goes in front if no letter would come first."""
     word = re.sub(r"[^a-z0-9]+", "_", name.lower()).strip("_")
     return word if word[:1].isalpha() else f"{fallback}_{word}".rstrip("_")
 
 
 def comment(text: str) -> str:
-    """Nothing in the text may end the comment, join lines or form a trigraph."""
+    # Nothing in the text may end the comment, join lines or form a trigraph.
     plain = re.sub(r"[^ -~]|[*?\\]", lambda match: f"<{ord(match[0]):x}>", text)
     return f"/* {plain} */"
 
@@ -37,7 +37,7 @@ def literal(value: Array) -> str:
 
 
 def initializers(rows: Array) -> str:
-    """For each row of a matrix, its values in braces, and a comma."""
+    """Returns each row of a matrix in braces, followed by a comma."""
     text = "\n".join([_row_format(rows.shape[1], rows.dtype)] * len(rows))
     return _as_literals(text % tuple(rows.ravel().tolist()), rows.dtype)
 

@@ -10,7 +10,7 @@ FILE_ERRORS = (OSError, ValueError, MemoryError)
 
 
 def reason(error: BaseException) -> str:
-    """Without the file's name, which the caller knows."""
+    """Returns the cause without the file's name, which the caller knows."""
     if isinstance(error, MemoryError):
         return "there is not enough memory"
     return (error.strerror if isinstance(error, OSError) else None) or str(error)

@@ -52,7 +52,7 @@ def find_inputs(
     takes_images: bool = True,
     ignored: Collection[Path] = (),
 ) -> list[InputFile]:
-    """A folder stands for the inputs at any depth in it. Nothing is opened for good."""
+    # A folder stands for the inputs at any depth in it. Nothing is opened for good.
     found: dict[str, str] = {}
     for argument in map(Path, arguments):
         full = os.path.abspath(argument)
@@ -71,7 +71,7 @@ def find_inputs(
 def inputs_in(
     folder: Path, *, takes_images: bool, ignored: Collection[Path], is_data_set: bool = False
 ) -> list[InputFile]:
-    """Named by their paths from the folder. Says what it passes over.
+    """Returns the inputs, named by their paths from the folder. Says what it passes over.
 
     In a data set, a file in a format that cannot be run is a bad example, not a bystander.
     """
@@ -122,7 +122,7 @@ def some_of(names: list[str], most: int = 3) -> str:
 
 
 def _kind(file: InputFile) -> str | None:
-    """None for what is no data. Only a file whose name says nothing is opened.
+    """Returns none for what is no data. Only a file whose name says nothing is opened.
 
     A "log" is a table, and a "binary" file is raw, but neither has the suffix that says so.
     """
@@ -141,7 +141,9 @@ def _kind(file: InputFile) -> str | None:
 
 
 def _is_list(table: InputFile, stems: set[str]) -> bool:
-    """Whether a table tells of the classes or of the other files, rather than holding samples."""
+    """Tells whether a table tells of the classes or of the other files, rather than holding
+    samples.
+    """
     try:
         with open_regular(table.location) as file, muted(), open_text(file, HEAD_BYTES) as text:
             head = text.read(HEAD_BYTES)
@@ -152,7 +154,7 @@ def _is_list(table: InputFile, stems: set[str]) -> bool:
 
 
 def files_in(folder: Path, ignored: Collection[Path] = ()) -> list[InputFile]:
-    """All that are not hidden, by name, a folder's own before those of its folders.
+    """Returns all files that are not hidden, by name, a folder's own first.
 
     Links are followed last, so that a folder with two names is read once, under its own.
     """

@@ -56,7 +56,7 @@ def kind_by_name(suffix: str) -> str | None:
 
 
 def kind_by_content(head: bytes, suffix: str) -> str:
-    """`head` is the first HEAD_BYTES of the file. All text is taken for a table."""
+    # `head` is the first HEAD_BYTES of the file. All text is taken for a table.
     if certain := _CERTAIN.match(head):
         return str(certain.lastgroup)
     if audio.is_audio(head[:12]):
@@ -69,19 +69,19 @@ def kind_by_content(head: bytes, suffix: str) -> str:
 
 
 def _narrowed(head: bytes) -> bytes:
-    """Of UTF-16 and UTF-32, the bytes that show whether it is text."""
+    """Returns the bytes of UTF-16 or UTF-32 that show whether it is text."""
     is_wide = head.startswith((b"\xff\xfe", b"\xfe\xff")) and head.count(0) > len(head) // 4
     return head[2:].replace(b"\0", b"") if is_wide else head
 
 
 def _is_text(head: bytes) -> bool:
-    """Bytes above 127 are letters in some code page, but also half of all int8 values."""
+    # Bytes above 127 are letters in some code page, but also half of all int8 values.
     letters = head.decode("utf-8", "replace")
     return bool(_TEXT.fullmatch(head)) and letters.count("\ufffd") <= len(letters) // 8
 
 
 def has_rows_of_numbers(head: bytes) -> bool:
-    """Whether these bytes are a log, rather than prose or binary values."""
+    """Tells whether these bytes are a log, rather than prose or binary values."""
     if not _is_text(plain := _narrowed(head)):
         return False
     plain = re.sub(rb"\b[A-Za-z]\w*+[:=](?= ?[-+]?\d)", b"", plain)  # names, as in x:1,y:2

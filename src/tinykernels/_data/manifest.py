@@ -60,7 +60,7 @@ def _number(fields: dict[str, Any], key: str, low: int, high: int, whole: bool =
 
 
 def _find_model(folder: Path, name: str) -> Path:
-    """A URL, or a path on another computer, stands for the file of that name in `folder`."""
+    # A URL, or a path on another computer, stands for the file of that name in `folder`.
     beside = folder / PureWindowsPath(name.partition("?")[0]).name
     for path in (folder / name, folder / name.replace("\\", "/"), beside):
         if path.is_file():

@@ -42,7 +42,9 @@ _RESERVED_ON_WINDOWS = re.compile(
 
 
 def check_targets(targets: Iterable[Path], sources: Iterable[Path]) -> None:
-    """Before any work: no target is a source, under any name, or is another target."""
+    """Checks the paths before any work: no target is a source, under any name, or is another
+    target.
+    """
     protected = {_identity(path) for path in sources if os.path.exists(path)}
     seen = set()
     for target in targets:
@@ -74,7 +76,7 @@ def _identity(path: Path) -> tuple[int, int]:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` once the block has ended without an error."""
+    """Yields a file that replaces `path` once the block has ended without an error."""
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".tinykernels-{secrets.token_hex(6)}")
     new_folders = list(itertools.takewhile(lambda folder: not folder.exists(), target.parents))
@@ -124,7 +126,7 @@ class Scratch:
         return self._file.read(len(place))
 
     def as_file(self) -> IO[bytes]:
-        """All that was stored, unbuffered. It closes when this object goes."""
+        """Returns all that was stored, unbuffered. It closes when this object goes."""
         assert self._file is not None
         return self._file
 
@@ -179,7 +181,7 @@ def add_to_npz(archive: zipfile.ZipFile, arrays: Mapping[str, Spool], prefix: st
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Spool]) -> None:
-    """As .npz if that is the suffix, and otherwise the only array as .npy."""
+    """Saves as .npz if that is the suffix, and otherwise the only array as .npy."""
     with replacing(path) as file:
         if path.suffix.lower() == ".npz":
             with zipfile.ZipFile(file, "w") as archive:

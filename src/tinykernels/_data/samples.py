@@ -21,7 +21,7 @@ def long_axes(shape: Shape) -> list[int]:
 
 
 def fills_in_order(width: int, port: Tensor) -> bool:
-    """Whether rows of this width make up the input without being torn apart."""
+    """Tells whether rows of this width make up the input without being torn apart."""
     axes = long_axes(port.shape)
     if len(axes) < 2:
         return port.size > 0 and port.size % width == 0
@@ -29,7 +29,7 @@ def fills_in_order(width: int, port: Tensor) -> bool:
 
 
 def slid(rows: Iterator[Array], length: int, hop: int | None, shape: Shape) -> Iterator[Array]:
-    """`windows`, with a word on how the rows were used."""
+    """Yields `windows`, with a word on how the rows were used."""
     count = 0
 
     def counted() -> Iterator[Array]:

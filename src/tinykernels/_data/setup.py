@@ -163,7 +163,7 @@ def paths_among(sources: Iterable[InputSource | None]) -> list[Path]:
 
 
 def _flattened(sources: Iterable[Any]) -> Iterator[Any]:
-    """A tuple of arrays is one input, and any other list or tuple is several."""
+    # A tuple of arrays is one input, and any other list or tuple is several.
     for source in sources:
         is_arrays = isinstance(source, tuple) and all(hasattr(each, "shape") for each in source)
         if isinstance(source, str | os.PathLike) or hasattr(source, "shape") or is_arrays:

@@ -34,7 +34,7 @@ _PCM_SAMPLES = 1 << 16
 
 
 def kind_of(path: str | os.PathLike[str]) -> str:
-    """One of `kinds.READABLE`, or the name of a format that is not."""
+    """Returns one of `kinds.READABLE`, or the name of a format that is not."""
     try:
         head = read_head(path, HEAD_BYTES)
     except (OSError, ValueError):
@@ -49,7 +49,7 @@ def kind_of_input(file: InputFile) -> str:
 
 
 def _holds_samples(held: HeldArrays) -> bool:
-    """One axis of int16 is what a library reads from a recording."""
+    # One axis of int16 is what a library reads from a recording.
     return [(array.ndim, array.dtype.name) for array in held.arrays] == [(1, INT16.name)]
 
 

@@ -67,12 +67,14 @@ def _without_conflicts(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def folded(name: str) -> str:
-    """The same for all spellings of a name, in case, spacing and the form of its accents."""
+    """Returns the same for all spellings of a name, in case, spacing and the form of
+    its accents.
+    """
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def printable(text: object) -> str:
-    """With control characters and undecodable bytes written as escapes."""
+    """Returns the text with control characters and undecodable bytes as escapes."""
     if (plain := str(text)).isprintable():
         return plain
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in plain)

@@ -19,7 +19,7 @@ def is_quantized(port: Tensor) -> bool:
 
 
 def quantized_input(graph: Graph) -> Tensor | None:
-    """A converter leaves a float input in front of a QUANTIZE, unless told otherwise."""
+    # A converter leaves a float input in front of a QUANTIZE, unless told otherwise.
     port = graph.inputs[0]
     for node in graph.nodes:
         if port.dtype.kind == "f" and port in node.inputs and node.op != "SHAPE":
@@ -35,7 +35,7 @@ def held_range(port: Tensor) -> tuple[float, float]:
 
 
 def count_saturated(real: Array, port: Tensor) -> int:
-    """A range's own ends may lie a step outside it, since the zero point is rounded."""
+    # A range's own ends may lie a step outside it, since the zero point is rounded.
     low, high = held_range(port)
     margin = 1.01 * port.scale
     return int(np.count_nonzero(real < low - margin) + np.count_nonzero(real > high + margin))

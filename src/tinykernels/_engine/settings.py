@@ -30,12 +30,16 @@ _overridden: ContextVar[Settings | None] = ContextVar("tinykernels_settings", de
 
 @functools.cache
 def available_isas() -> tuple[str, ...]:
-    """The instruction sets that this build has and this CPU runs, from slowest to fastest."""
+    """Returns the instruction sets that this build has and this CPU runs, from
+    slowest to fastest.
+    """
     return tuple(filter(_native.cpu_supports, _native.built_isas()))
 
 
 def isa() -> str:
-    """The instruction set in use: the fastest available, unless TINYKERNELS_ISA names one."""
+    """Returns the instruction set in use: the fastest available, unless
+    TINYKERNELS_ISA names one.
+    """
     return current().isa
 
 

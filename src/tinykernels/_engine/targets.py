@@ -23,7 +23,7 @@ class Target(NamedTuple):
 
     @property
     def is_litert(self) -> bool:
-        """Whether LiteRT's ops, types and shape rules are added to TFLM's."""
+        """Tells whether LiteRT's ops, types and shape rules are added to TFLM's."""
         return self.name == "litert"
 
     def rounded(self, op: str, real: float) -> float:

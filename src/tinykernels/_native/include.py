@@ -4,7 +4,7 @@ import os
 
 
 def get_include() -> str:
-    """The folder that holds tinykernels.h, for a compiler's include path."""
+    """Returns the folder that holds tinykernels.h, for a compiler's include path."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     shipped = os.path.join(package, "include")
     checkout = os.path.join(os.path.dirname(os.path.dirname(package)), "csrc")

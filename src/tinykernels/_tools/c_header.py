@@ -21,7 +21,7 @@ _PART = re.compile(r".{1,65536}+[^,]*+", re.S)
 
 
 def save_header(path: Path, arrays: Mapping[str, Spool], notes: Mapping[str, str]) -> None:
-    """Every name starts with the file's, so that one test can include several headers."""
+    # Every name starts with the file's, so that one test can include several headers.
     prefix = identifier(path.stem, "answers")
     with replacing(path) as file:
         file.writelines(f"{line}\n".encode("ascii") for line in _lines(prefix, arrays, notes))
@@ -45,12 +45,14 @@ def _lines(prefix: str, arrays: Mapping[str, Spool], notes: Mapping[str, str]) -
 
 
 def parse_header(text: str) -> dict[str, str]:
-    """The literals of each input, output and tensor in a header that `save_header` wrote."""
+    """Returns the literals of each input, output and tensor in a header that
+    `save_header` wrote.
+    """
     return dict(_ARRAY.findall(text))
 
 
 def parse_literals(literals: str, dtype: DType) -> Array:
-    """A part at a time, since a list of words takes many times the memory of its text."""
+    # A part at a time, since a list of words takes many times the memory of its text.
     parts = [np.empty(0, dtype)]
     for part in _PART.finditer(literals):
         words = re.findall(r"[^\s{},]+", part[0].replace("INT64_MIN", str(-(1 << 63))))

@@ -121,7 +121,7 @@ class FileJob(Generic[Value]):
 
     @contextlib.contextmanager
     def _on_cluster(self, address: str) -> Iterator[Callable[..., Any]]:
-        """Each worker is sent the job once. A task holds only paths."""
+        # Each worker is sent the job once. A task holds only paths.
         distributed = require("distributed", "dask", named("scheduler"))
         with distributed.Client(address, timeout=_CONNECT_SECONDS) as client:
             client.wait_for_workers(1, _WORKER_SECONDS)
@@ -177,7 +177,7 @@ class FileJob(Generic[Value]):
             yield block, self.run(program, instance, block)
 
     def fresh(self, program: Program) -> Instance:
-        """This thread's own, reset."""
+        """Returns this thread's own instance, after a reset."""
         instances: dict[Program, Instance] = vars(self._local).setdefault("instances", {})
         if program not in instances:
             instances[program] = program.instantiate()
@@ -210,7 +210,7 @@ class FileJob(Generic[Value]):
     def _read_short(
         self, outcomes: list[Outcome[Value]], streams: list[InputStream]
     ) -> list[Block]:
-        """Up to the first file that is too long to hold. A bad file's block is empty."""
+        """Reads up to the first file that is too long to hold. A bad file's block is empty."""
         graph, room = self.setup.graph, _HELD_BYTES
         step_bytes = sum(port.nbytes for port in (*graph.inputs, *graph.outputs))
         clips: list[Block] = []

@@ -30,7 +30,9 @@ class TensorPlace(NamedTuple):
 
 
 def places(graph: Graph) -> dict[str, TensorPlace]:
-    """By their keys in answers and dumps: inputs, what the nodes compute in order, and outputs."""
+    """Returns the tensors by their keys in answers and dumps: inputs, what the nodes compute in
+    order, and outputs.
+    """
     indices = {tensor: index for index, tensor in enumerate(graph.tensors)}
     computed = {
         tensor: TensorPlace(tensor, indices[tensor], position, node.op)

@@ -32,7 +32,7 @@ _MOVING = {"SPLIT": 1} | dict.fromkeys(
 
 
 def call_periods(network: Network) -> list[int]:
-    """Node i runs in every periods[i]-th step. The last entry is for the end of the graph."""
+    # Node i runs in every periods[i]-th step. The last entry is for the end of the graph.
     periods = [1]
     for node in network.graphs[0].nodes:
         period = traits_of(node).period
@@ -59,7 +59,7 @@ class Unwritten:
         self._walk = functools.lru_cache(256)(self._walk_graph)  # streams soon repeat themselves
 
     def step(self, ready: Sequence[bool]) -> Masks:
-        """`ready` holds this step's values of `flags`."""
+        # `ready` holds this step's values of `flags`.
         if not self.is_possible:
             return {}
         self._steps += 1
@@ -113,7 +113,7 @@ def _nonempty(tensors: Sequence[Tensor], masks: Sequence[Array]) -> Masks:
 
 
 def _spread(node: Node, results: Sequence[Tensor], masks: Masks) -> Masks:
-    """Value by value where that is simple, and otherwise to all the results."""
+    """Spreads a mask value by value where that is simple, and otherwise to all results."""
     inputs = [tensor for tensor in node.inputs if tensor is not None]
     given = [masks[tensor] for tensor in inputs if tensor in masks]
     if node.op in _ELEMENTWISE:
@@ -130,7 +130,7 @@ def _spread(node: Node, results: Sequence[Tensor], masks: Masks) -> Masks:
 
 
 def _ignores(inputs: Sequence[Tensor], undefined: Array) -> bool:
-    """Whether a filter bank gives no weight to any undefined bin."""
+    """Tells whether a filter bank gives no weight to any undefined bin."""
     tables = [tensor.data.ravel() for tensor in inputs[1:] if tensor.data is not None]
     if len(tables) != 5:
         return False

@@ -45,7 +45,7 @@ def read_buffer(source: str | memoryview) -> Network:
 
 
 def open_interpreter(network: Network, threads: int) -> tuple[CInterpreter, int, int, bytes]:
-    """With the numbers of graphs and signatures, and the signatures' keys."""
+    """Opens it, and returns the numbers of graphs and signatures, and the signatures' keys."""
     entries = Entries(network, max(threads, 1))  # -1 leaves the choice to us
     keys = _strings(signature.key for signature in network.signatures)
     return CInterpreter(entries), len(network.graphs), len(network.signatures), keys
@@ -60,14 +60,16 @@ class CInterpreter:
         self._signatures = {s.key.encode(): s for s in signatures_or_placeholder(entries.network)}
 
     def graph(self, index: int) -> tuple[CGraph, int, int, int, bytes]:
-        """With the numbers of tensors, inputs and outputs, and the indices of the last two."""
+        """Returns a graph, with its numbers of tensors, inputs and outputs, and the ports'
+        indices.
+        """
         graph = CGraph(self._entries, index)
         indices, declared = graph.entry.indices, graph.entry.graph
         ports = _ints(indices[tensor] for tensor in declared.inputs + declared.outputs)
         return graph, len(declared.tensors), len(declared.inputs), len(declared.outputs), ports
 
     def signature(self, key: bytes | None) -> tuple[int, int, int, bytes, bytes]:
-        """Without a key, the first."""
+        """Returns the signature with that key or, without one, the first."""
         if key is not None and key not in self._signatures:
             known = [signature.key for signature in self._signatures.values()]
             raise ValueError(f"the model has the signatures {known}, not {os.fsdecode(key)!r}")
@@ -86,7 +88,7 @@ class CGraph:
         self._variables: dict[int, Array] = {}  # copies, since state may lie in another order
 
     def show(self, index: int) -> tuple[Any, ...]:
-        """What never changes of a tensor. From now on, `layout` has the rest."""
+        """Describes what never changes of a tensor. From now on, `layout` has the rest."""
         tensor = self.entry.tensor(index)
         check_size(tensor.shape, tensor.dtype)
         self._shown[index] = None
@@ -128,7 +130,7 @@ class CGraph:
             value[...] = self.entry.read(index)
 
     def layout(self) -> tuple[list[tuple[int, bytes, int, int]], int, bytes, bytes]:
-        """The tensors that have moved, then the tk_machine, its ports and its copies."""
+        """Returns the tensors that have moved, then the tk_machine, its ports and its copies."""
         tensors, self._unplaced = [self._place(index) for index in self._unplaced], []
         entry = self.entry
         if not entry.is_allocated:
@@ -141,7 +143,7 @@ class CGraph:
         return tensors, *self._machine
 
     def _place(self, index: int) -> tuple[int, bytes, int, int]:
-        """Its index, shape, size and address."""
+        """Returns its index, shape, size and address."""
         tensor = self.entry.tensor(index)
         shape, memory = self.entry.shape_of(tensor), self._memory(index)
         self._shown[index] = memory
@@ -162,7 +164,7 @@ class CGraph:
 
 
 def _describe_signature(signature: Signature) -> tuple[int, int, int, bytes, bytes]:
-    """Its graph, the numbers of inputs and outputs, and their names and indices."""
+    """Returns its graph, the numbers of inputs and outputs, and their names and indices."""
     named = sorted(signature.inputs.items()) + sorted(signature.outputs.items())
     names, indices = _strings(name for name, _ in named), _ints(index for _, index in named)
     return signature.graph, len(signature.inputs), len(signature.outputs), names, indices
@@ -181,5 +183,5 @@ def _words(numbers: list[Any]) -> bytes:
 
 
 def _counted(values: Array) -> bytes:
-    """A TfLiteIntArray or TfLiteFloatArray."""
+    """Returns a TfLiteIntArray or TfLiteFloatArray."""
     return _ints([len(values)]) + values.tobytes()

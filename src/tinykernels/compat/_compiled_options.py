@@ -98,7 +98,7 @@ class Environment:
         return cls(options or paths)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Does nothing, since there is nothing to release."""
 
     def __enter__(self) -> Self:
         return self

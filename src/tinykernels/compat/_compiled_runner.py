@@ -89,7 +89,10 @@ class Runner:
             theirs[...] = ours
 
     def _paired(self, name: str, tensor: Tensor, buffer: Array) -> tuple[Array, Array]:
-        """Our memory, and the buffer's in the same shape. An output's may have room to spare."""
+        """Returns our memory, and the buffer's in the same shape.
+
+        An output's may have room to spare.
+        """
         ours = self._entry.read(self._entry.indices[tensor])
         is_input = tensor in self._entry.graph.inputs
         fits = buffer.size == ours.size if is_input else buffer.size >= ours.size

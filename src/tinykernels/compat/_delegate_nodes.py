@@ -83,7 +83,9 @@ def reset(delegate: int) -> None:
 def prepare(
     kernel: _DelegatedNode, description: tuple[Any, ...]
 ) -> bytes | tuple[int, bytes, list[Any]]:
-    """The tk_machine, its ports' tensor indices, and the outputs' shapes; or else what is wrong."""
+    """Returns the tk_machine, its ports' tensor indices, and the outputs' shapes; or else what is
+    wrong.
+    """
     node = _LiteNode(*description)
     # LiteRT prepares every node again after any resize. An unchanged one keeps its state.
     if kernel.prepared is None or kernel.inputs != node.inputs:

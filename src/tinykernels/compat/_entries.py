@@ -43,7 +43,7 @@ class Entry(Session):
             raise ValueError("the tensor has no memory yet: call allocate_tensors() first")
 
     def allocate(self) -> None:
-        """Resource variables outlast a resize. All other state starts afresh."""
+        # Resource variables outlast a resize. All other state starts afresh.
         if self.is_allocated:
             return
         lasting = {key: self._read_state(key) for key in self._lasting} if self.has_state else {}
@@ -57,7 +57,7 @@ class Entry(Session):
         self.has_state = True
 
     def read(self, index: int) -> Array:
-        """Any tensor, as the last call left it. The array may be our own."""
+        """Returns any tensor, as the last call left it. The array may be our own."""
         tensor = self.tensor(index)
         if self.is_allocated and (port := self.ports.get(self.indices[tensor])) is not None:
             return port
@@ -95,7 +95,7 @@ class Entry(Session):
 
     @functools.cached_property
     def _lasting(self) -> list[StateKey]:
-        """The resource variables, and whether they have been initialized."""
+        """Returns the resource variables, and whether they have been initialized."""
         nodes = enumerate(self.graph.nodes)
         flags = [(NODE_STATE, 0, index, 0) for index, node in nodes if node.op == "CALL_ONCE"]
         return [*self._resources.values(), *flags]
@@ -157,7 +157,7 @@ class Entries:
         return self._entries[graph]
 
     def enter(self, entry: Entry) -> None:
-        """Must come before `entry` is invoked."""
+        """Prepares `entry`, and must come before it is invoked."""
         if not entry.is_allocated:
             raise RuntimeError("Invoke called on model that is not ready: call allocate_tensors()")
         if not entry.is_current:
@@ -181,7 +181,7 @@ class Entries:
 
 
 def signatures_or_placeholder(network: Network) -> list[Signature]:
-    """To a file without signatures, LiteRT's newer interfaces give one with the tensors' names."""
+    """Returns the signatures, or for a file with none the one that LiteRT makes up."""
     main = network.graphs[0]
     inputs, outputs = (_by_name(main, ports) for ports in (main.inputs, main.outputs))
     return network.signatures or [Signature("<placeholder signature>", 0, inputs, outputs)]

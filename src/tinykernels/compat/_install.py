@@ -50,7 +50,7 @@ _C_LIBRARY = re.compile(r"(lib)?tensorflowlite_c\.(so|dylib|dll)")
 
 
 def install() -> None:
-    """From now on, these resolve to tinykernels, whether or not the originals are installed:
+    """Makes these resolve to tinykernels, whether or not the originals are installed:
 
     `tflite_micro`'s runtime, the `Interpreter` of `ai_edge_litert`, `tflite_runtime` and `tf.lite`,
     LiteRT's `CompiledModel`, `pymicro_features`, and any `libtensorflowlite_c` that is loaded
@@ -118,7 +118,7 @@ class _StandIns(_Replacements):
 
 
 def _patching_spec(path: Sequence[str] | None) -> ModuleSpec | None:
-    """A real TensorFlow is patched once it has loaded, so that its converter keeps its own."""
+    # A real TensorFlow is patched once it has loaded, so that its converter keeps its own.
     spec = PathFinder.find_spec("tensorflow", path)
     if spec is None or spec.loader is None:
         return None
@@ -162,7 +162,7 @@ class _Installing:
 
 
 def _reach_children() -> None:
-    """A new interpreter would import the originals, and compute other bits without a word."""
+    # A new interpreter would import the originals, and compute other bits without a word.
     from multiprocessing import spawn
 
     folder = os.path.join(os.path.dirname(__file__), "_startup")

@@ -100,7 +100,7 @@ class Session:
             port[...] = value
 
     def shape_of(self, tensor: Tensor) -> Shape:
-        """A resize changes an input's at once, and the others' when they are allocated."""
+        # A resize changes an input's at once, and the others' when they are allocated.
         if tensor in self.graph.inputs:
             return self.input_shapes[self.graph.inputs.index(tensor)]
         return self._resized.get(tensor, tensor.shape)
@@ -116,7 +116,7 @@ class Session:
         return ()
 
     def _load(self, more_outputs: tuple[Tensor, ...] = ()) -> Loaded:
-        """For the present shapes, and in fresh state."""
+        """Loads the program for the present shapes, in fresh state."""
         key, cache = (*self.input_shapes, more_outputs), self._cache
         loaded = cache[key] = cache.pop(key) if key in cache else self._compile(more_outputs)
         while len(cache) > MAX_CACHED_SHAPES or (
@@ -148,7 +148,7 @@ def zeros(ports: Iterable[Tensor | Array]) -> tuple[Array, ...]:
 
 
 def admits(tensor: Tensor, shape: Shape) -> bool:
-    """Whether `shape` differs from the tensor's only where the converter left it open."""
+    """Tells whether `shape` differs from the tensor's only where the converter left it open."""
     allowed = tensor.shape_signature or tensor.shape
     return len(shape) == len(allowed) and all(
         wanted in (-1, length) for wanted, length in zip(allowed, shape, strict=True)
@@ -156,7 +156,7 @@ def admits(tensor: Tensor, shape: Shape) -> bool:
 
 
 def checked_value(value: Any, dtype: DType, shape: Shape, name: object) -> Array:
-    """Both interpreters take whatever NumPy makes an array of, and raise ValueError."""
+    # Both interpreters take whatever NumPy makes an array of, and raise ValueError.
     array = np.asarray(value)
     if array.dtype != dtype and array.dtype.newbyteorder("=") != dtype:
         raise ValueError(

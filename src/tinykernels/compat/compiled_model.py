@@ -81,7 +81,7 @@ class CompiledModel:
         self.close()
 
     def is_fully_accelerated(self) -> bool:
-        """No node is left to a slower fallback."""
+        """Returns true, since no node is left to a slower fallback."""
         return True
 
     def get_num_signatures(self) -> int:
@@ -95,7 +95,7 @@ class CompiledModel:
         return {"key": runner.key, **runner.names()}
 
     def get_signature_index(self, key: str) -> int:
-        """The empty key stands for the first signature."""
+        """Returns a signature's index. The empty key stands for the first."""
         return next((i for i, runner in enumerate(self._runners) if key in ("", runner.key)), -1)
 
     def get_input_tensor_details(self, signature_key: str) -> dict[str, Any]:

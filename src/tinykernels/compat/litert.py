@@ -143,7 +143,10 @@ class Interpreter:
         return self._read(subgraph_index, tensor_index)[()]  # a scalar, if it has no axes
 
     def tensor(self, tensor_index: int) -> Callable[[], Array]:
-        """For an input or output, the function returns a view of its memory; else a copy."""
+        """Returns a function that gives the tensor.
+
+        For an input or output that is a view; else a copy.
+        """
         index = operator.index(tensor_index)
 
         def view() -> Array:

@@ -6,5 +6,8 @@ __all__ = ["library_path"]
 
 
 def library_path() -> str:
-    """The library to load. It works only inside a Python process that can import tinykernels."""
+    """Returns the library to load.
+
+    It works only inside a Python process that can import tinykernels.
+    """
     return _core.__file__

@@ -50,11 +50,11 @@ class Arena:
 
     @property
     def used_bytes(self) -> int:
-        """What arena_used_bytes() gives afterwards."""
+        """Returns what arena_used_bytes() gives afterwards."""
         return self.least_bytes - self.parts[LOADING]
 
     def live_bytes(self) -> list[int]:
-        """At each moment."""
+        """Returns the bytes that are alive at each moment."""
         changes = [0] * (len(self.moments) + 1)
         for buffer in self.buffers:
             changes[buffer.first] += buffer.size
@@ -62,12 +62,12 @@ class Arena:
         return list(accumulate(changes[:-1]))
 
     def peak(self) -> int:
-        """The first of the moments with the most bytes alive, and of those a node's."""
+        """Returns the first of the moments with the most bytes alive, and of those a node's."""
         live = self.live_bytes()
         return max(range(len(live)), key=lambda t: (live[t], self.moments[t].node is not None))
 
     def alive_at(self, moment: int) -> list[ArenaBuffer]:
-        """The largest first."""
+        """Returns the buffers that are alive at a moment, the largest first."""
         alive = [buffer for buffer in self.buffers if buffer.first <= moment <= buffer.last]
         return sorted(alive, key=lambda buffer: -buffer.size)
 
@@ -129,7 +129,7 @@ class _Loading:
         return self._structs.scratch_request * (self._scratch_count + _SPARE_SCRATCH_REQUESTS)
 
     def start(self, network: Network, requests: Sequence[Requests], variables_apart: bool) -> int:
-        """Up to the last Init. Returns the number of resource variables."""
+        """Loads up to the last Init. Returns the number of resource variables."""
         structs, graphs = self._structs, network.graphs
         self._keep_records(structs.allocators)
         names = variable_names(network)

@@ -29,7 +29,10 @@ def _column_bytes(ask: Requests, conv: Convolution) -> int:
 
 
 def _padded_row_bytes(columns: KernelAxis, depth: int) -> int | None:
-    """For a one-row image with MVE. None if the padded windows at the two ends overlap."""
+    """Returns the scratch for a one-row image with MVE.
+
+    None if the padded windows at the two ends overlap.
+    """
     odd = int(math.fmod(columns.excess, 2))  # -1 where input is left over, as in C
     left, right = (
         max(1, -(-pad // columns.stride)) if pad else 0 for pad in (columns.pad, columns.pad + odd)
@@ -45,7 +48,7 @@ def is_pointwise(conv: Convolution) -> bool:
 
 
 def runs_as_one_row(conv: Convolution) -> bool:
-    """Whether an int8 CONV_2D takes the path that has a kernel of its own with MVE."""
+    """Tells whether an int8 CONV_2D takes the path that has a kernel of its own with MVE."""
     rows, columns = conv.rows, conv.columns
     is_one_row = (rows.size, rows.taps, columns.dilation) == (1, 1, 1)
     is_aligned = conv.depth == conv.filter_depth and columns.stride * conv.depth % 4 == 0
@@ -114,12 +117,12 @@ def _fully_connected(ask: Requests) -> None:
 
 
 def runs_as_convolution(output_rank: int, depth: int) -> bool:
-    """Of an int8 FULLY_CONNECTED."""
+    """Tells whether an int8 FULLY_CONNECTED runs as a 1x1 convolution."""
     return output_rank > 2 and depth % 4 == 0
 
 
 def runs_reversed(conv: Convolution) -> bool:
-    """Whether an int8 TRANSPOSE_CONV runs as a convolution with reversed weights."""
+    """Tells whether an int8 TRANSPOSE_CONV runs as a convolution with reversed weights."""
     return max(conv.rows.stride, conv.columns.stride) <= 2 and conv.depth > _DEEPEST_UNREVERSED
 
 

@@ -73,7 +73,7 @@ def pointwise_bytes(conv: Convolution) -> int:
 
 
 def _conv_bytes(conv: Convolution) -> int:
-    """Without the 64 bytes that every case gets for alignment."""
+    """Returns the scratch, without the 64 bytes that every case gets for alignment."""
     rows, columns, depth, filters = conv.rows, conv.columns, conv.depth, conv.output_depth
     if is_pointwise(conv):
         return pointwise_bytes(conv)
@@ -90,7 +90,7 @@ def _conv_bytes(conv: Convolution) -> int:
 
 
 def _depthwise_3x3_bytes(conv: Convolution) -> int:
-    """For a depth that is a multiple of 8, from 16 on."""
+    """Returns the scratch for a depth that is a multiple of 8, from 16 on."""
     axes, depth = (conv.rows, conv.columns), aligned(conv.depth)
     if conv.depth % 16:
         height, width = (axis.size + 2 * axis.pad + max(_overhang(axis), 0) for axis in axes)

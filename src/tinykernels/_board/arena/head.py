@@ -33,7 +33,10 @@ def tensor_bytes(tensor: Tensor) -> int:
 
 
 def offline_plan(network: Network) -> dict[Tensor, int] | None:
-    """The offsets that the file prescribes. None if they are not for this network's tensors."""
+    """Returns the offsets that the file prescribes.
+
+    None if they are not for this network's tensors.
+    """
     if (plan := network.metadata.get(OFFLINE_PLAN)) is None:
         return {}
     tensors = [tensor for graph in network.graphs for tensor in graph.tensors]

@@ -26,7 +26,10 @@ class Demand(NamedTuple):
 
 
 def place(demands: Sequence[Demand]) -> list[int]:
-    """Fixed buffers first. Then the largest, the later of equals, each in the lowest gap."""
+    """Returns each buffer's offset, placing the fixed ones first.
+
+    Then the largest, the later of equals, each in the lowest gap.
+    """
     leaves = 1 << max((demand.last for demand in demands), default=0).bit_length()
     spans = [list(_spans(leaves + d.first, leaves + d.last + 1)) for d in demands]
     # What is taken at some moment of a span, and what is taken by buffers that fill the span.
@@ -65,7 +68,7 @@ def place(demands: Sequence[Demand]) -> list[int]:
 
 
 def _crowded_moments(demands: Sequence[Demand]) -> Iterator[int]:
-    """That with the most buffers alive, then that with the most of the others, and so on."""
+    """Returns the moment with the most buffers alive, then the most of the others, and so on."""
     for _ in range(_MOST_CROWDS):
         changes = [0] * (max((demand.last for demand in demands), default=0) + 2)
         for demand in demands:
@@ -79,7 +82,7 @@ def _crowded_moments(demands: Sequence[Demand]) -> Iterator[int]:
 
 
 def _spans(low: int, high: int) -> Iterator[int]:
-    """The fewest nodes of a binary heap that cover the leaves from `low` up to `high`."""
+    """Yields the fewest nodes of a binary heap that cover the leaves from `low` up to `high`."""
     while low < high:
         if low & 1:
             yield low
@@ -95,7 +98,7 @@ def _take(ranges: _Ranges, start: int, end: int) -> None:
 
 
 def _lowest_gap(taken: Sequence[_Ranges], size: int) -> tuple[int, int]:
-    """Its offset, and how many ranges were probed for it."""
+    """Returns its offset, and how many ranges were probed for it."""
     offset, tried, probes = 0, -1, 0
     while size and offset != tried:
         tried, probes = offset, probes + len(taken)

@@ -18,7 +18,7 @@ _PRUNED = 2
 
 
 def _array_bytes(tensor: Tensor) -> int:
-    """Of a TfLiteIntArray that holds its shape."""
+    """Returns the size of a TfLiteIntArray that holds its shape."""
     return 4 + 4 * tensor.rank
 
 
@@ -49,7 +49,7 @@ def _concatenation(ask: Requests) -> None:
 
 
 def prepare_convolution(ask: Requests) -> None:
-    """All libraries open its operands twice."""
+    # All libraries open its operands twice.
     ask.opened += [ask.input(0), ask.input(1), ask.output]
     ask.keep_multipliers(dimension(ask.input(1), 0 if ask.node.op == "CONV_2D" else 3))
 
@@ -74,7 +74,7 @@ def _fully_connected(ask: Requests) -> None:
 
 
 def prepare_transpose_conv(ask: Requests) -> None:
-    """All but the sums of an int8 node, and compression."""
+    """Asks for all but the sums of an int8 node, and for nothing that compression needs."""
     image, bias = ask.input(2), ask.input(3)
     ask.opened = [image, ask.input(1), ask.output]
     ask.keep_multipliers(dimension(ask.input(1), 0))
@@ -96,7 +96,7 @@ def _transpose_conv(ask: Requests) -> None:
 
 @KERNELS.of("BATCH_MATMUL")
 def batch_matmul(ask: Requests) -> None:
-    """Transposed copies of the operands last as long as the interpreter."""
+    # Transposed copies of the operands last as long as the interpreter.
     options = ask.node.options
     if ask.input(0).dtype != FLOAT32:
         ask.keep(_BATCH_MATMUL_QUANTIZATION)

@@ -31,7 +31,7 @@ class Requests:
         return [self.node.inputs[index] for index in indices if index < len(self.node.inputs)]
 
     def option(self, key: str | int) -> int:
-        """A custom op's count, by name or by place among the sorted keys."""
+        """Returns a custom op's count, by name or by place among the sorted keys."""
         options = self.node.options
         if isinstance(key, int):
             key = sorted(options)[key] if key < len(options) else ""

@@ -12,7 +12,7 @@ _FFT_FACTORS = 8 + 64 * 4  # the part of kissfft's state that every length has
 
 
 def _ring_bytes(ask: Requests, capacity: int) -> int:
-    """A CircularBuffer holds each int16 sample twice."""
+    # A CircularBuffer holds each int16 sample twice.
     return 4 * ask.structs.pointer + 8 + 4 * capacity
 
 

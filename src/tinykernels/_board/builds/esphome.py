@@ -54,7 +54,7 @@ def _widens(conv: Convolution) -> bool:
 
 
 def _overruns_scratch(conv: Convolution) -> bool:
-    """The gap that aligns the image is counted in bytes, but left in int16."""
+    # The gap that aligns the image is counted in bytes, but left in int16.
     gap = 2 * (16 - conv.taps * conv.output_depth % 16)
     return _widens(conv) and _widened_bytes(conv) + gap > aligned(_depthwise_bytes(conv))
 

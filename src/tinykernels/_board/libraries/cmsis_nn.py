@@ -34,7 +34,7 @@ def _has_int16_offset(node: Node) -> bool:
 
 
 def _mishandles_weight_offset(node: Node) -> bool:
-    """The reference kernel takes a zero point per tensor, and CMSIS-NN on one of its paths."""
+    # The reference kernel takes a zero point per tensor, and CMSIS-NN on one of its paths.
     weights = operand(node, 1)
     as_convolution = runs_as_convolution(result(node).rank, dimension(weights, -1))
     takes_it = gives(INT8, node) and not is_int4(node) and not as_convolution
@@ -42,7 +42,7 @@ def _mishandles_weight_offset(node: Node) -> bool:
 
 
 def _misplaces_row_end(node: Node) -> bool:
-    """arm_convolve_1_x_n_s8 assumes that the first window past the end is so by one cell."""
+    # arm_convolve_1_x_n_s8 assumes that the first window past the end is so by one cell.
     conv = Convolution.of(node)
     if not gives(INT8, node) or is_int4(node) or not runs_as_one_row(conv):
         return False
@@ -57,7 +57,7 @@ def _misplaces_row_end(node: Node) -> bool:
 
 
 def _is_irregular_transpose(node: Node) -> bool:
-    """arm_transpose_conv_s8 sums into a rolling buffer, whose size fits the usual shapes only."""
+    # arm_transpose_conv_s8 sums into a rolling buffer, whose size fits the usual shapes only.
     conv = Convolution.of(node)
     if not gives(INT8, node) or runs_reversed(conv):
         return False
@@ -70,7 +70,7 @@ def _is_irregular_transpose(node: Node) -> bool:
 
 
 def _misplaces_rows(node: Node) -> bool:
-    """arm_transpose_conv_s8 empties its rolling buffer by whole strides."""
+    # arm_transpose_conv_s8 empties its rolling buffer by whole strides.
     conv = Convolution.of(node)
     is_affected = gives(INT8, node) and not runs_reversed(conv) and conv.rows.pad % conv.rows.stride
     return bool(is_affected) and not _is_irregular_transpose(node)

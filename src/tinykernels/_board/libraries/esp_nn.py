@@ -26,7 +26,7 @@ _UPDATE_ESP_NN = "Update ESP-NN to a version with the fix for its"
 
 
 def on_esp_nn(rule: Callable[[Convolution], bool]) -> Callable[[Node], bool]:
-    """ESP-NN leaves dilated and int4 convolutions, and other types, to the reference kernels."""
+    # ESP-NN leaves dilated and int4 convolutions, and other types, to the reference kernels.
 
     def applies(node: Node) -> bool:
         conv = Convolution.of(node)
@@ -36,7 +36,7 @@ def on_esp_nn(rule: Callable[[Convolution], bool]) -> Callable[[Node], bool]:
 
 
 def reads_past_padding(conv: Convolution) -> bool:
-    """The S3 pads both ends of an axis alike, though "same" may need one more cell behind."""
+    # The S3 pads both ends of an axis alike, though "same" may need one more cell behind.
     rows, columns = conv.rows, conv.columns
     # Past a row's end lies the padding of the next row, if there is such padding and such a row.
     finds_padding = columns.pad > 0 and rows.excess < 2 * rows.pad
@@ -52,18 +52,18 @@ def _is_padded_on_one_axis(conv: Convolution) -> bool:
 
 
 def _copies_more_than_a_strip(conv: Convolution) -> bool:
-    """Without padding in front, the S3 copies the whole image, though it asks only for a strip."""
+    # Without padding in front, the S3 copies the whole image, though it asks only for a strip.
     return esp_nn.is_fast_depthwise(conv) and not conv.is_padded and esp_nn.asks_for_strip(conv)
 
 
 def _pads_strips_wrongly(node: Node) -> bool:
-    """The S3 fills the rows beyond a large image with the input's offset, and not with zero."""
+    # The S3 fills the rows beyond a large image with the input's offset, and not with zero.
     is_affected = on_esp_nn(lambda conv: esp_nn.widens_in_strips(conv) and conv.rows.excess > 0)
     return is_affected(node) and operand(node, 0).zero_point != 0
 
 
 def _has_unaligned_rows(node: Node) -> bool:
-    """The S3's vector loads drop the low bits of an address."""
+    # The S3's vector loads drop the low bits of an address.
     depth = dimension(operand(node, 1), -1)
     return gives(INT8, node) and operand(node, 0).size > depth >= 8 and depth % 8 != 0
 

@@ -40,7 +40,10 @@ def array_steps(
 
 
 def _row_width(shape: Shape, port: Tensor) -> int | None:
-    """Of an array that is a run of samples. None if it holds whole steps, or does not fit."""
+    """Returns the row's width for an array that is a run of samples.
+
+    None if it holds whole steps, or does not fit.
+    """
     axes, wanted = long_axes(shape), long_axes(port.shape)
     width = math.prod(axes[1:] if axes[1:] else wanted[1:])
     is_unswapped = len(axes) < 3 or len(wanted) < 2 or axes[1:] == wanted[1 - len(axes) :]

@@ -35,7 +35,7 @@ class StoredArray(NamedTuple):
         return math.prod(self.shape) * self.dtype.itemsize
 
     def whole(self) -> Array:
-        """All values, in native byte order. The caller judges `nbytes` first."""
+        """Returns all values, in native byte order. The caller judges `nbytes` first."""
         values = np.empty(math.prod(self.shape), self.dtype.newbyteorder("="))
         count = max(_BLOCK_BYTES // self.dtype.itemsize, 1)
         for position, block in enumerate(self.blocks((), count)):
@@ -43,7 +43,7 @@ class StoredArray(NamedTuple):
         return values.reshape(self.shape)
 
     def blocks(self, shape: Shape, rows: int) -> Iterator[Array]:
-        """The values as rows of `shape`, so many at a time, in native byte order."""
+        """Yields the values as rows of `shape`, so many at a time, in native byte order."""
         size = math.prod(shape)
         total = math.prod(self.shape) // size
         for start in range(0, total, rows):
@@ -127,7 +127,7 @@ def open_npy(file: IO[bytes]) -> StoredArray:
 
 
 def _read_header(file: IO[bytes]) -> tuple[Shape, bool, DType]:
-    """NumPy would read all that the header claims before it judged the length."""
+    # NumPy would read all that the header claims before it judged the length.
     is_old = npy.read_magic(file) == (1, 0)
     length = file.read(2 if is_old else 4)
     if (nbytes := int.from_bytes(length, "little")) > _MOST_HEADER_BYTES:
@@ -137,7 +137,7 @@ def _read_header(file: IO[bytes]) -> tuple[Shape, bool, DType]:
 
 
 def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
-    """Of bzip2 and LZMA, zipfile unpacks all that it has read, which may be gigabytes at once."""
+    """Opens a member, unless it is bzip2 or LZMA, of which zipfile may unpack gigabytes at once."""
     if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("it is compressed by another method than Deflate; zip it again with that")
     return archive.open(name)
@@ -178,14 +178,14 @@ def rows_per_block(ports: Sequence[Tensor]) -> int:
 
 
 def rebatched(blocks: Iterable[Block], rows: int) -> Iterator[Block]:
-    """The same steps, at most `rows` at a time."""
+    """Yields the same steps, at most `rows` at a time."""
     for block in blocks:
         for start in range(0, len(block[0]), rows):
             yield tuple(array[start : start + rows] for array in block)
 
 
 def open_raw(file: IO[bytes], nbytes: int, ports: Sequence[Tensor]) -> StoredArray:
-    """Each step is a record, with the little-endian bytes of every port in turn."""
+    # Each step is a record, with the little-endian bytes of every port in turn.
     step = np.dtype([("", port.dtype.newbyteorder("<"), port.shape) for port in ports])
     if not nbytes or not step.itemsize or nbytes % step.itemsize:
         raise ValueError(

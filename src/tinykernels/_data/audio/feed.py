@@ -48,7 +48,7 @@ class Feed:
         return self.hop * self.row_step / self.sample_rate
 
     def time_of(self, step: int) -> float:
-        """When a step's last sample has arrived, in seconds."""
+        """Returns when a step's last sample has arrived, in seconds."""
         return (self.first_samples + step * self.hop * self.row_step) / self.sample_rate
 
     def steps(self, audio: Iterable[Array], watch: Watcher | None = None) -> Iterator[Array]:
@@ -66,7 +66,7 @@ class Feed:
         return np.asarray(frontend(np.zeros(samples, INT16)))
 
     def _features(self, audio: Iterable[Array], settings: Settings) -> Iterator[Array]:
-        """Building a front end takes longer than running it on a clip, so each is used again."""
+        # Building a front end takes longer than running it on a clip, so each is used again.
         try:
             frontend = self._idle.pop()
         except IndexError:
@@ -78,7 +78,7 @@ class Feed:
     def _cepstral_steps(
         self, mfcc: MFCC, audio: Iterable[Array], watch: Watcher | None
     ) -> Iterator[Array]:
-        """Each step's window counts as a clip, as it did in training."""
+        # Each step's window counts as a clip, as it did in training.
         settings = mfcc._settings
 
         def bands() -> Iterator[Array]:
@@ -184,7 +184,7 @@ def make_feed(
 
 
 def _padded(audio: Iterable[Array], least: int) -> Iterator[Array]:
-    """Silence makes up a recording that is too short for one step."""
+    # Silence makes up a recording that is too short for one step.
     for block in audio:
         least -= len(block)
         yield block

@@ -90,7 +90,7 @@ def _setting_value(text: str) -> Any:
 
 
 def spelled(name: str, changes: Settings) -> str:
-    """As `parse_frontend` reads it."""
+    """Spells a front end as `parse_frontend` reads it."""
     return ",".join([name, *(f"{key}={value}" for key, value in changes.items())])
 
 
@@ -119,7 +119,7 @@ def infer_frontend(graph: Graph) -> str | None:
 
 
 def _infer_microfrontend(graph: Graph, quantized: Tensor) -> str | None:
-    """Its features run from 0 to 26, and training scripts quantize them to just that range."""
+    # Its features run from 0 to 26, and training scripts quantize them to just that range.
     port = graph.inputs[0]
     has_its_range = quantized.dtype == INT8 and quantized.zero_point == -128
     has_its_range &= math.isclose(quantized.scale, _FEATURE_SCALE, rel_tol=_FEATURE_TOLERANCE)
@@ -134,7 +134,7 @@ def _infer_microfrontend(graph: Graph, quantized: Tensor) -> str | None:
 
 
 def _infer_mfcc(declared: Tensor, port: Tensor) -> str | None:
-    """A calibrated input reaches down to digital silence, whose level differs between the kinds."""
+    # A calibrated input reaches down to digital silence, whose level differs between the kinds.
     axes = long_axes(declared.shape)
     shape = next((s for s in _WITH_MFCC_OPS if axes in (list(s), [math.prod(s)])), None)
     if shape is None:

@@ -42,7 +42,9 @@ class Part(NamedTuple):
 
 
 def ogg_links(data: Bytes) -> list[Part]:
-    """A chain's links, each of which begins with the first pages of its streams (RFC 3533)."""
+    """Returns a chain's links, each of which begins with the first pages of its streams (RFC
+    3533).
+    """
     starts, position, was_first = [0], 0, True
     while 0 <= (position := data.find(b"OggS\0", position)) <= len(data) - 27:
         is_first, segments = bool(data[position + 5] & 2), data[position + 26]
@@ -55,7 +57,9 @@ def ogg_links(data: Bytes) -> list[Part]:
 
 
 def samples_after(data: Bytes, start: int) -> Part | None:
-    """What follows the samples that a header announced, unless it is metadata or padding."""
+    """Returns what follows the samples that a header announced, unless it is
+    metadata or padding.
+    """
     left = len(data) - start
     if left < 8 or (left < _MOST_PADDING and not any(data[start:])):
         return None
@@ -75,7 +79,10 @@ def next_wav(data: Bytes, start: int) -> int | None:
 
 
 def wav_files(data: Bytes) -> list[Part]:
-    """One, unless several were joined end to end. Those without a length get the largest."""
+    """Finds the one WAV file, or several if they were joined end to end.
+
+    Those without a length get the largest.
+    """
     parts, start = [], 0
     while True:
         end = start + 8 + int.from_bytes(data[start + 4 : start + 8], "little")
@@ -88,7 +95,7 @@ def wav_files(data: Bytes) -> list[Part]:
 
 
 def _unmeasured_samples(data: Bytes, start: int) -> int | None:
-    """Where they start in a WAV file that says that it has none, as streaming recorders write."""
+    """Finds where samples start in a WAV file that says it has none, as a streamed one does."""
     position = start + 12
     while position + 8 <= min(len(data), start + _TAIL_BYTES):
         name, length = struct.unpack_from("<4sI", data, position)
@@ -108,7 +115,7 @@ class _Frame(NamedTuple):
 
 
 def mpeg_streams(data: Bytes, announced_samples: int) -> list[Part]:
-    """Each run of frames, with a Xing frame that counts them where its own is wrong or missing.
+    """Finds each run of frames, and adds a Xing frame where its own count is wrong.
 
     Without one, the decoder estimates the length from the first frame's bit rate, and stops there.
     """
@@ -143,7 +150,9 @@ def _counted(data: Bytes, first: _Frame, last: _Frame, frames: int) -> Part:
 
 
 def _count(data: Bytes, frame: _Frame) -> int | None:
-    """The frames that follow, by a frame's tag: 0 if that does not say, and None if it has none."""
+    """Returns the frames that follow, by a frame's tag: 0 if that does not say, and None if it has
+    none.
+    """
     tag = data[frame.tag : frame.tag + 12]
     if len(tag) < 12 or tag[:4] not in (b"Xing", b"Info"):
         return None

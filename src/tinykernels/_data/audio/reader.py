@@ -51,7 +51,7 @@ def is_audio(head: bytes) -> bool:
 
 
 def read_blocks(file: BinaryIO, sample_rate: int, conversion: Conversion) -> Iterator[Array]:
-    """`file` is unbuffered and at its start. Raises ValueError, possibly after some blocks."""
+    # `file` is unbuffered and at its start. Raises ValueError, possibly after some blocks.
     if not (nbytes := os.fstat(file.fileno()).st_size):
         raise ValueError("the file is empty")
     if (clip := _plain_clip(file, nbytes, sample_rate)) is not None:
@@ -71,7 +71,10 @@ def read_blocks(file: BinaryIO, sample_rate: int, conversion: Conversion) -> Ite
 
 
 def _plain_clip(file: BinaryIO, nbytes: int, rate: int) -> Array | None:
-    """The samples of a short WAV file of the simplest form. Opening it would take longer."""
+    """Returns the samples of a short WAV file of the simplest form.
+
+    Opening it would take longer.
+    """
     length = nbytes - _PLAIN_HEADER.size
     if not 0 < length <= 2 * _BLOCK_FRAMES or length % 2 or rate >> 31:
         return None
@@ -122,7 +125,9 @@ class _PartReader:
         return [Part(0, len(data))]
 
     def _as_file(self, part: Part, scratch: Scratch) -> IO[bytes]:
-        """A copy, since Ctrl-C would be lost in a callback, and look like the end of the file."""
+        """Returns a copy, since Ctrl-C would be lost in a callback, and look like the end of the
+        file.
+        """
         if (part.start, part.stop, part.head) == (0, len(self._data), b""):
             return self._file
         scratch.store(part.head)
@@ -166,7 +171,8 @@ class _PartReader:
             caution(f"its header gives {announced:.3f} s, but all {self.seconds:.3f} s were read")
 
     def _mono_blocks(self, sound: Any) -> Generator[Array, None, int]:
-        """In float64, which holds every format exactly. libsndfile does not scale floats.
+        """Yields the samples in float64, which holds every format exactly. libsndfile does not
+        scale floats.
 
         Samples that need nothing done to them stay int16.
         """
@@ -209,7 +215,7 @@ def _stream_class() -> Any:
 
     class Recording(soundfile.SoundFile):  # type: ignore[misc]
         def seekable(self) -> bool:
-            """soundfile seeks after every read, which fails in a FLAC file of unknown length."""
+            # soundfile seeks after every read, which fails in a FLAC file of unknown length.
             return False
 
     return Recording
@@ -224,7 +230,7 @@ class _Nameless(io.FileIO):
 
 @contextlib.contextmanager
 def _signals_held() -> Iterator[None]:
-    """In a callback from libsndfile, Ctrl-C would be lost, and look like the end of the file."""
+    # In a callback from libsndfile, Ctrl-C would be lost, and look like the end of the file.
     if os.name == "posix" or threading.current_thread() is not threading.main_thread():
         yield
         return

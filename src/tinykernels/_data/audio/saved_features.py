@@ -31,7 +31,10 @@ def write_origin(file: IO[bytes], frontend: Frontend | MFCC) -> None:
 
 
 def are_features(array: StoredArray, feed: Feed) -> bool:
-    """Whether it holds frames for `feed`. Raises ValueError if they are another front end's."""
+    """Tells whether it holds frames for `feed`.
+
+    Raises ValueError if they are another front end's.
+    """
     if feed.settings is None or len(array.shape) != 2:
         return False
     frames, width = array.shape
@@ -64,7 +67,7 @@ def _origin(file: IO[bytes]) -> tuple[str, Settings] | None:
 
 
 def _check_origin(kind: str, found: Settings, feed: Feed) -> None:
-    """A setting that the user chose may be what the model needs, so it only gets a warning."""
+    # A setting that the user chose may be what the model needs, so it only gets a warning.
     wanted, ours = feed.settings or {}, MFCC if feed.mfcc else Frontend
     remedy = f"make them with `features --frontend {feed.name}`"
     if kind != ours.__name__:

@@ -18,7 +18,7 @@ _SHORTEST_CLIP = 2048  # samples, and more than the bins of a usual spectrum
 
 
 def takes_waveform(graph: Graph) -> bool:
-    """A waveform is plain int16, or first goes through an FFT or a filter over one channel."""
+    # A waveform is plain int16, or first goes through an FFT or a filter over one channel.
     port = graph.inputs[0]
     if port.dtype not in (INT16, FLOAT32) or len(long_axes(port.shape)) != 1:
         return False
@@ -36,7 +36,7 @@ def takes_waveform(graph: Graph) -> bool:
 
 
 def _filters_samples(node: Node) -> bool:
-    """A short filter over a short vector is as likely to take a spectrum."""
+    # A short filter over a short vector is as likely to take a spectrum.
     signal, weights = node.input_at(0), node.input_at(1)
     if node.op not in ("CONV_2D", "DEPTHWISE_CONV_2D") or not (signal and weights):
         return False

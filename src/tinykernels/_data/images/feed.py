@@ -34,7 +34,7 @@ class ImageLayout(NamedTuple):
 
 
 def _layout(port: Tensor, found: Size | None) -> ImageLayout | None:
-    """A flat input takes any image of as many values, and otherwise wants a square one."""
+    # A flat input takes any image of as many values, and otherwise wants a square one.
     axes = list(port.shape)
     if len(axes) == 4 and axes[0] == 1:
         del axes[0]
@@ -76,7 +76,7 @@ class ImageFeed:
 
     @functools.cached_property
     def problem(self) -> str | None:
-        """Why no image can be read."""
+        """Returns why no image can be read."""
         is_flat = sum(size > 1 for size in self._port.shape) == 1
         if len(self._graph.inputs) > 1 or not (is_flat or _layout(self._port, None)):
             return f"an image does not fit {', '.join(map(str, self._graph.inputs))}"
@@ -87,7 +87,7 @@ class ImageFeed:
         return None
 
     def step(self, source: IO[bytes] | bytes, watch: Watcher | None) -> Array:
-        """[1, *shape]. `watch` is shown the pixels."""
+        """Returns the image as one step, [1, *shape]. `watch` is shown the pixels."""
         picture = self._opener.open(source)
         last = self._last
         if last is None or last[0] != picture.size:
@@ -149,7 +149,7 @@ class ImageFeed:
 
     @functools.cached_property
     def _takes_bytes(self) -> bool:
-        """Firmware gives an 8-bit input the camera's bytes, whatever range they stand for."""
+        # Firmware gives an 8-bit input the camera's bytes, whatever range they stand for.
         return self._reading.pixels is None and self._port.dtype in (INT8, UINT8)
 
     def _stored(self, pixels: Array) -> Array:

@@ -28,7 +28,7 @@ class Pixels(NamedTuple):
     deviation: tuple[float, ...] = (1,)
 
     def real(self, pixels: Array) -> Array:
-        """The channels are the last axis."""
+        # The channels are the last axis.
         with np.errstate(over="ignore", invalid="ignore"):
             ranged = pixels.astype(np.float64) * self.span / 255 + self.low
             return np.asarray((ranged - self.mean) / self.deviation)
@@ -53,7 +53,10 @@ def parse_pixels(text: str) -> Pixels:
 
 
 def infer_pixels(graph: Graph) -> Pixels:
-    """The range that the input's quantization covers. Raises ValueError if it is no usual one."""
+    """Returns the range that the input's quantization covers.
+
+    Raises ValueError if it is no usual one.
+    """
     port = quantized_input(graph)
     if port is None:
         if graph.inputs[0].dtype == UINT8:

@@ -39,13 +39,13 @@ def _pillow() -> Any:
 
 
 def _other_formats() -> list[str]:
-    """For EPS, Pillow would start Ghostscript."""
+    # For EPS, Pillow would start Ghostscript.
     _pillow().init()
     return [name for name in _pillow().ID if name not in ("EPS", *_USUAL_FORMATS)]
 
 
 def _refusal(error: Exception) -> ValueError:
-    """Pillow's decoders raise errors of a dozen types."""
+    # Pillow's decoders raise errors of a dozen types.
     pillow = _pillow()
     if isinstance(error, pillow.DecompressionBombError | pillow.DecompressionBombWarning):
         return ValueError(f"the image is {_TOO_LARGE}")
@@ -134,7 +134,9 @@ class Picture:
         self.size: Size = image.size
 
     def pixels(self, channels: int, size: Size, crops: bool) -> Array:
-        """[height, width, channels] from 0 to 255: uint8, or float32 if the file has 16 bits."""
+        """Returns [height, width, channels] from 0 to 255: uint8, or float32 if the file has 16
+        bits.
+        """
         try:
             image = _with_channels(self._image, channels)
             if image.size != size:
@@ -165,7 +167,7 @@ def _with_channels(image: Image, channels: int) -> Image:
 
 
 def _from_16_bits(image: Image) -> Image:
-    """Pillow's own conversion would turn all above 255 white."""
+    # Pillow's own conversion would turn all above 255 white.
     if image.mode in ("F", "I") and (image.mode, image.format) not in _WIDENED:
         raise ValueError("its pixels are signed or have 32 bits, in no known range; save as .npy")
     tell("its 16 bits are scaled so that 65535 is white")

@@ -35,7 +35,7 @@ def from_folders(
     ignored: Collection[Path],
     doubt: str | None,
 ) -> Dataset:
-    """`doubt` is the error for a model that only the classes can show to be a classifier."""
+    # `doubt` is the error for a model that only the classes can show to be a classifier.
     found = inputs_in(folder, takes_images=True, ignored=ignored, is_data_set=True)
     owners = [file.name.partition("/")[0] for file in found]
     with os.scandir(folder) as entries:
@@ -113,7 +113,7 @@ def _check_fit(numbers: dict[str, int], count: int, doubt: str | None) -> None:
 def _number(
     spelled: Collection[str], labels: Sequence[str] | None, count: int, noun: str
 ) -> tuple[dict[str, int], list[str]]:
-    """Each name's class, and each class's name, in its most frequent spelling."""
+    """Returns each name's class, and each class's name in its most frequent spelling."""
     uses = Counter(spelled)
     names = sorted(uses, key=lambda name: (uses[name], name))
     if labels is not None:
@@ -165,7 +165,7 @@ def _check_one_order(numbers: dict[str, int], count: int) -> None:
 
 
 def _by_labels(names: Collection[str], labels: Sequence[str], noun: str) -> dict[str, int]:
-    """A name may be a number, or differ from its label as _silence_ does from Silence."""
+    # A name may be a number, or differ from its label as _silence_ does from Silence.
     exact: dict[str, list[int]] = {}
     loose: dict[str, list[int]] = {}
     for number, label in enumerate(labels):

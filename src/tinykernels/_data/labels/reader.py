@@ -42,12 +42,12 @@ _LONGEST_LINE = 1 << 12  # beyond it, a line is no title and holds no single lab
 
 
 def is_background(label: str) -> bool:
-    """Whether the class means that nothing of interest was found."""
+    """Tells whether the class means that nothing of interest was found."""
     return bool(_BACKGROUND.fullmatch(label))
 
 
 def parse_labels(text: str, count: int) -> list[str]:
-    """The form of the text decides how it is read. `count` only settles what that leaves open."""
+    # The form of the text decides how it is read. `count` only settles what that leaves open.
     labels, heading = _read(text.strip(), count)
     if len(labels) == count:
         return labels
@@ -61,7 +61,7 @@ def parse_labels(text: str, count: int) -> list[str]:
 
 
 def packed_labels(model: Path, count: int) -> list[str] | None:
-    """Those in a zip appended to a model, where TFLite's metadata writers pack them."""
+    """Returns those in a zip appended to a model, where TFLite's metadata writers pack them."""
     try:
         if not (model.is_file() and zipfile.is_zipfile(model)):
             return None
@@ -92,7 +92,7 @@ def _fitting_member(archive: zipfile.ZipFile, count: int) -> list[str] | None:
 
 
 def _read(text: str, count: int) -> tuple[list[str], str | None]:
-    """The labels, and the line above them that was taken for a heading."""
+    """Returns the labels, and the line above them that was taken for a heading."""
     if re.match(r'\{\s*"[^"]*"\s*:\s*[\[{]', text) or re.match(r'\{[^{]*"labels"\s*:', text):
         text = _labels_of_json(text)
     lines = [line.strip() for line in text.split("\n") if not line.startswith("```")]
@@ -178,7 +178,10 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _from_table(rows: list[list[str]]) -> list[str] | None:
-    """A column of numbers, first or last, beside the names. Titles and headings have no number."""
+    """Reads the names from a table with a column of numbers, first or last.
+
+    Titles and headings have no number.
+    """
     for number in (0, -1):
         is_entry = [
             len(row) > 1 and bool(re.fullmatch(r"\d{1,9}([.,]0+)?", row[number])) for row in rows
@@ -203,7 +206,7 @@ def _names(headings: list[str], rows: list[list[str]], number: int) -> list[str]
 
 
 def _named_column(rows: list[list[str]]) -> list[str] | None:
-    """Of a table without numbers."""
+    """Finds the column of names in a table without numbers."""
     headings, *body = list(itertools.dropwhile(lambda row: len(row) < 2, rows)) or [[]]
     named = [k for k, heading in enumerate(headings) if _HEADINGS.fullmatch(heading)]
     if len(named) == 1 and body and all(len(row) > named[0] for row in body):
@@ -212,7 +215,7 @@ def _named_column(rows: list[list[str]]) -> list[str] | None:
 
 
 def _in_order(entries: list[tuple[str, str]]) -> list[str] | None:
-    """The names, if their numbers count up from 0 or 1."""
+    """Returns the names, if their numbers count up from 0 or 1."""
     ordered = sorted((int(number), name) for number, name in entries)
     numbers = [number for number, _ in ordered]
     if numbers in (list(range(len(numbers))), list(range(1, len(numbers) + 1))):

@@ -50,7 +50,7 @@ class Names:
         return None
 
     def _indexed(self) -> list[dict[str, int | None]]:
-        """By path, and by the last part of it, each with its suffix and without."""
+        """Indexes the files by path and by its last part, each with its suffix and without."""
         tables: list[dict[str, int | None]] = [{}, {}, {}, {}]
         for name, position in self._exact.items():
             whole, last = folded(name), folded(name).rpartition("/")[2]
@@ -149,7 +149,7 @@ def _class_column(
 
 
 def _is_mlperf(body: Sequence[Row], file_column: int) -> bool:
-    """MLPerf Tiny's rows have a file, the number of classes, the class, and perhaps a window."""
+    # MLPerf Tiny's rows have a file, the number of classes, the class, and perhaps a window.
     if file_column or not all(len(row.cells) in (3, 5) for row in body):
         return False
     if not all(cell.isdecimal() and len(cell) < 10 for row in body for cell in row.cells[1:]):

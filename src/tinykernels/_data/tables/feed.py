@@ -53,7 +53,7 @@ def table_steps(text: IO[str], ports: Sequence[Tensor], reading: Reading) -> Ite
 
 
 def _shared_out(rows: Iterator[Array], ports: Sequence[Tensor]) -> Iterator[Block]:
-    """Each row holds every input in turn."""
+    # Each row holds every input in turn.
 
     def share(blocks: Iterator[Array], port: Tensor, end: int) -> Iterator[Array]:
         parts = (b[:, end - port.size : end].reshape(len(b), *port.shape) for b in blocks)
@@ -81,7 +81,7 @@ def _rows_wanted(ports: Sequence[Tensor]) -> str:
 
 
 def _all_columns(table: Table, ports: Sequence[Tensor]) -> list[int]:
-    """None is left out unasked, and none that counts time is taken for a sample."""
+    # None is left out unasked, and none that counts time is taken for a sample.
     columns = table.columns
     fits = _fits(len(columns), ports, len(columns) == 1)
     others = sorted(set(columns) - set(table.numeric))
@@ -124,7 +124,7 @@ def _keys(table: Table, columns: Sequence[int]) -> str:
 
 
 def _is_clock(table: Table, column: int, fits: bool) -> bool:
-    """By its heading, by being a date or a time of day, or by rising where no other column does."""
+    """Tells whether a column counts time: by its heading, by its dates, or by rising alone."""
     cells, name = table.cells(column), table.names[column]
     if len(table.columns) == 1:
         return False

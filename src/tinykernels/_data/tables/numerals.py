@@ -36,7 +36,10 @@ def is_number(cell: str, marks: str = ".,") -> bool:
 
 
 def exact_values(words: Sequence[str], dtype: DType) -> Array:
-    """As a program prints those of a type. Integers are neither rounded nor saturated."""
+    """Reads values as a program prints those of a type.
+
+    Integers are neither rounded nor saturated.
+    """
     if dtype.kind == "f":
         with np.errstate(over="ignore"):
             return np.array(list(map(float, words))).astype(dtype)

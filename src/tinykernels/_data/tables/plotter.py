@@ -14,14 +14,17 @@ _NAMED_VALUE = re.compile(r"([^\W\d][^:=,;\t]*+)[:=]\s*+([^\s,;|]++)[\s,;|]*+")
 
 
 def plotted_names(head: Sequence[str]) -> list[str]:
-    """Those that most lines give their numbers, or none. One such line may be a title."""
+    """Returns the names that most lines put before their numbers, if any.
+
+    One such line may be a title.
+    """
     judged = [_named_values(line) for line in head if re.search(r"\d", line)]
     votes = Counter(tuple(row) for row in judged if any(map(is_number, row.values())))
     return next((list(names) for names, count in votes.items() if 2 * count > len(judged)), [])
 
 
 def plotted_rows(lines: Iterable[str], names: list[str]) -> Iterator[Row]:
-    """The names become headings. A line with other names, or with none, is a single cell."""
+    # The names become headings. A line with other names, or with none, is a single cell.
     has_headings, wanted = False, set(names)
     for number, line in enumerate(lines, 1):
         if (values := _named_values(line)).keys() == wanted:
@@ -34,7 +37,7 @@ def plotted_rows(lines: Iterable[str], names: list[str]) -> Iterator[Row]:
 
 
 def _named_values(line: str) -> dict[str, str]:
-    """Empty unless they make up the whole line, each under a name of its own."""
+    """Returns a line's named values, or none unless they make up the whole line."""
     text = line.replace('"', "").strip(_BLANK).removeprefix(">")  # as VS Code's plotter wants
     values: dict[str, str] = {}
     position = 0

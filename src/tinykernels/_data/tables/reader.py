@@ -55,14 +55,14 @@ class Table:
         self._describe(head[:start], bool(plotted))
 
     def cells(self, column: int) -> list[str]:
-        """Those of the first rows."""
+        """Returns the cells of the first rows."""
         return [row[column] if column < len(row) else "" for row in self.sample]
 
     def title(self, column: int) -> str:
         return repr(self.names[column]) if self.names[column] else self.key(column)
 
     def key(self, column: int) -> str:
-        """What `find` takes for it."""
+        """Returns the form of a heading that `find` compares."""
         name = self.names[column]
         is_plain = name and "," not in name and self.names.count(name) == 1
         return name if is_plain else str(bisect.bisect_left(self.columns, column))
@@ -125,13 +125,13 @@ class Table:
             tell(f"skipped {skipped} of its rows, as comments or repeated headings")
 
     def _is_data(self, row: Row) -> bool:
-        """A logger that restarts writes its headings again."""
+        # A logger that restarts writes its headings again.
         if self.numeric == [0] and len(row.cells) == 1 and is_lost(row.cells[0]):
             return True
         return not (row.is_comment or row.cells in self._heading_cells or self._is_cut_off(row))
 
     def _is_cut_off(self, row: Row) -> bool:
-        """A logger may be stopped in the middle of a line."""
+        # A logger may be stopped in the middle of a line.
         if row.line != self._lines.unended_line or row.is_comment:
             return False
         return len(row.cells) - (row.cells[-1] in ("-", "+")) <= self.numeric[-1]
@@ -153,7 +153,7 @@ class Table:
 
 
 def _refuse_json(head: Sequence[str]) -> None:
-    """Its brackets would hide the first and last columns. One such line may be a title."""
+    # Its brackets would hide the first and last columns. One such line may be a title.
     if head and _JSON.match(head[0]) and re.search(r"[\[\]{}]", "".join(head[1:] or head)):
         raise ValueError("it holds JSON or lists in brackets; save the numbers as CSV or .npy")
 
@@ -201,7 +201,7 @@ def _is_one_column(lines: Sequence[str], mark: str | None, usual_width: int) -> 
 
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
-    """Those of the pattern that accounts for the most numbers."""
+    """Returns the columns of the pattern that accounts for the most numbers."""
     votes: Counter[tuple[int, ...]] = Counter()
     for row in reversed(rows):
         pattern = tuple(k for k, cell in enumerate(row.cells) if is_number(cell))
@@ -213,7 +213,7 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
 
 
 def _find_start(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[int, list[Row]]:
-    """Where the numbers start, and the rows that name their columns, the likeliest first."""
+    """Returns where the numbers start, and the rows that name their columns, likeliest first."""
 
     def numbers_in(row: Row) -> list[bool]:
         return [k < len(row.cells) and is_number(row.cells[k]) for k in numeric]
@@ -246,7 +246,7 @@ def _find_start(rows: Sequence[Row], numeric: Sequence[int]) -> tuple[int, list[
 
 
 def _counts_columns(row: Row, below: Sequence[Row]) -> bool:
-    """pandas names columns 0, 1, 2 and so on, and writes a mark in every float."""
+    # pandas names columns 0, 1, 2 and so on, and writes a mark in every float.
     names = list(filter(None, row.cells))
     if len(names) < 2 or not below or names != [str(k) for k in range(len(names))]:
         return False

@@ -36,14 +36,14 @@ class Row(NamedTuple):
         return first.startswith("#") and not is_cell
 
     def _starts_with_lost_value(self) -> bool:
-        """Unlike a comment such as "### run 2", a row of values goes on with numbers."""
+        # Unlike a comment such as "### run 2", a row of values goes on with numbers.
         if not self.cells[1:] or not is_lost(self.cells[0]):
             return False
         are_values = [is_number(cell) or is_lost(cell) for cell in self.cells[1:]]
         return are_values[0] or 2 * sum(are_values) > len(are_values)
 
     def uncommented(self, width: int) -> Row:
-        """NumPy writes headings behind a #, but a # may also head a column."""
+        # NumPy writes headings behind a #, but a # may also head a column.
         if self.cells[0] == "#":
             return Row(self.line, self.cells[1:]) if len(self.cells) > width else self
         return Row(self.line, [self.cells[0].lstrip("# "), *self.cells[1:]])
@@ -71,7 +71,7 @@ class Lines:
                 break
 
     def __iter__(self) -> Iterator[str]:
-        """From the first. Can be read once."""
+        """Yields the rows from the first. Can be read once."""
         return itertools.chain(self._first, self._rest)
 
     def _read(self, text: IO[str]) -> Iterator[str]:
@@ -89,7 +89,7 @@ class Lines:
             yield "\n" if is_filler else line.strip("\x1a\ufeff")
 
     def rows(self, separator: str) -> Iterator[Row]:
-        """All that are not empty. Can be read once."""
+        """Yields all rows that are not empty. Can be read once."""
         ended = False
 
         def lines() -> Iterator[str]:
@@ -113,7 +113,7 @@ class Lines:
 
 
 def split(line: str, separator: str) -> list[str]:
-    """One line by itself."""
+    """Splits one line by itself."""
     try:
         lines = _spaced(iter([line]), separator)
         return _tidied(next(csv.reader(lines, delimiter=separator, skipinitialspace=True), []))
@@ -126,7 +126,7 @@ def _spaced(lines: Iterator[str], separator: str) -> Iterator[str]:
 
 
 def _tidied(cells: list[str]) -> list[str]:
-    """Firmware may print a comma before each tab, or a semicolon at the end of a line."""
+    # Firmware may print a comma before each tab, or a semicolon at the end of a line.
     cells = [cell.strip().rstrip(",;") for cell in cells]
     while cells and not cells[-1]:
         cells.pop()

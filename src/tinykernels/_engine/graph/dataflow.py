@@ -20,16 +20,16 @@ class Dataflow:
                     self._writers[tensor] = None if tensor in self._writers else index
 
     def is_written_once(self, tensor: Tensor) -> bool:
-        """Then it has the same value wherever it is read."""
+        """Tells whether the tensor has the same value wherever it is read."""
         return self._writers.get(tensor) is not None and not tensor.is_variable
 
     def is_written_before(self, tensor: Tensor, index: int) -> bool:
-        """Whether it is written once, and earlier than the node at `index`."""
+        """Tells whether it is written once, and earlier than the node at `index`."""
         writer = self._writers.get(tensor)
         return writer is not None and writer < index and not tensor.is_variable
 
     def producer(self, tensor: Tensor | None, op: str, before: int) -> tuple[int, Node] | None:
-        """The earlier builtin `op`, and its position, if `tensor` is all that it makes."""
+        """Returns the earlier builtin `op`, and its position, if `tensor` is all that it makes."""
         if tensor is None or not self.is_written_once(tensor):
             return None
         index = self._writers[tensor]
@@ -41,7 +41,7 @@ class Dataflow:
         return index, node
 
     def consumers(self, tensor: Tensor, *ops: str) -> list[tuple[int, Node]]:
-        """The later builtins among `ops` that take `tensor` first and make one new tensor.
+        """Returns the later builtins among `ops` that take `tensor` first and make one new tensor.
 
         There are none if anything else reads it.
         """

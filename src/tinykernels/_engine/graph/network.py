@@ -99,7 +99,7 @@ class Tensor:
 
     @property
     def scale(self) -> float:
-        """The first scale: a float32, widened. Zero if there is none, as in TFLM."""
+        """Returns the first scale: a float32, widened. Zero if there is none, as in TFLM."""
         return 0.0 if self.quantization is None else float(self.quantization.scales[0])
 
     @property
@@ -130,14 +130,14 @@ class Node:
     version: int = 1  # of the op, as the file states it; TFLM ignores it
 
     def input_at(self, index: int) -> Tensor | None:
-        """None for an input that is left out, also by ending the list before it."""
+        """Returns none for an input that is left out, also by ending the list before it."""
         return self.inputs[index] if index < len(self.inputs) else None
 
     def input_shape(self, index: int) -> Shape:
         return tensor.shape if (tensor := self.inputs[index]) else ()
 
     def option_at(self, position: int) -> Any:
-        """TFLM reads a custom op's options by their place among the sorted keys, not by name."""
+        # TFLM reads a custom op's options by their place among the sorted keys, not by name.
         return self.options[sorted(self.options)[position]]
 
 
@@ -179,7 +179,7 @@ class Network:
     file_bytes: int | None = field(default=None, compare=False)
 
     def with_shapes(self, shapes: dict[Tensor, Shape]) -> Network:
-        """A copy in which these tensors have other shapes. Nothing ever edits a network."""
+        """Returns a copy in which these tensors have other shapes. Nothing ever edits a network."""
         new: dict[Any, Tensor] = {t: replace(t, shape=shape) for t, shape in shapes.items()}
 
         def swapped(owner: Any, *lists: str) -> Any:

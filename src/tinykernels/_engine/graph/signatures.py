@@ -8,12 +8,15 @@ from .network import Graph, Network, Signature
 
 
 def main_signature(network: Network) -> Signature | None:
-    """That of the first graph, which is the one that TFLM runs."""
+    """Returns the signature of the first graph, which is the one that TFLM runs."""
     return next((signature for signature in network.signatures if signature.graph == 0), None)
 
 
 def entered_at(network: Network, key: str) -> Network:
-    """With this signature's graph first. Graphs that it never calls are emptied."""
+    """Returns the network with this signature's graph first.
+
+    Graphs that it never calls are emptied.
+    """
     keys = [signature.key for signature in network.signatures]
     if key not in keys:
         known = f"its signatures are {', '.join(map(repr, keys))}" if keys else "it has none"
@@ -39,7 +42,7 @@ def called_from(network: Network, entry: int) -> set[int]:
 
 
 def signature_keys(graph: Graph) -> dict[str, str]:
-    """For the keys input_N and output_N of an .npz file, the signature's name as a further key.
+    """Maps the keys input_N and output_N of an .npz file to names in the signature.
 
     Keras also numbers its names, in another order. All names then get the prefix "signature_".
     """

@@ -46,7 +46,7 @@ class Op:
         raise Refusal(reason, wrong_type=wrong_type)
 
     def check_type(self, tensor: Tensor, *dtypes: DType) -> None:
-        """int4 counts as INT8."""
+        # int4 counts as INT8.
         if tensor.dtype not in dtypes:
             expected = " or ".join(dtype.name for dtype in dtypes)
             self.fail(f"expected {expected}, found {tensor}", wrong_type=True)
@@ -77,7 +77,7 @@ class Op:
     def option(
         self, name: str, default: int = 0, *, low: int = _INT32_MIN, high: int = _INT32_MAX
     ) -> int:
-        """An integer, enum or bool. Other kinds of option are in `node.options`."""
+        """Returns an integer, enum or bool. Other kinds of option are in `node.options`."""
         return self._integer(name, self.node.options.get(name, default), low, high)
 
     @property
@@ -104,7 +104,10 @@ class Op:
     # Inputs
 
     def input(self, index: int, *dtypes: DType, or_int4: bool = False) -> Value:
-        """Without `dtypes`, any type of number. A constant has its value in `data`."""
+        """Returns an input, which without `dtypes` may have any type of number.
+
+        A constant has its value in `data`.
+        """
         value = self.optional_input(index, *dtypes, or_int4=or_int4)
         if value is None:
             self.fail(f"input {index} is missing")
@@ -125,7 +128,7 @@ class Op:
         return [self.input(index, *dtypes) for index in range(len(self.node.inputs))]
 
     def constant(self, index: int, *dtypes: DType) -> Array:
-        """An input that must be known before the model runs."""
+        """Returns an input that must be known before the model runs."""
         value = self.input(index, *dtypes)
         if value.data is None:
             cause = _NO_SHAPES_FROM_DATA if self.target.is_litert else NO_DYNAMIC_SHAPES
@@ -135,30 +138,32 @@ class Op:
     # Outputs
 
     def declared(self, index: int = 0) -> Tensor:
-        """An output as the model declares it: for its dtype and quantization."""
+        """Returns an output as the model declares it: for its dtype and quantization."""
         if index >= len(self.node.outputs):
             self.fail(f"output {index} is missing")
         return self.node.outputs[index]
 
     @property
     def infers_shape(self) -> bool:
-        """Whether the output's declared shape does not count, as after a resize."""
+        """Tells whether the output's declared shape does not count, as after a resize."""
         return self._scope.infers_shape(self.declared())
 
     @property
     def keeps_declared_shape(self) -> bool:
-        """Whether the output's declared shape may stand in for one that cannot be worked out."""
+        """Tells whether the output's declared shape may stand in for one that cannot be worked
+        out.
+        """
         return self._scope.keeps_declared_shape(self.declared())
 
     def overrule_declared_shape(self, shape: Shape) -> None:
-        """For the ops in which TFLM replaces the shape that the file gives the output."""
+        """Replaces the output's declared shape, as TFLM does for some ops."""
         if not self.infers_shape and shape != self._scope.declared_shape(self.declared()):
             self._scope.job.overruled[self.declared()] = shape
 
     def output(
         self, index: int, shape: Iterable[int], *dtypes: DType, any_layout: bool = False
     ) -> Value:
-        """Memory for an output, all of which the steps must write.
+        """Returns memory for an output, all of which the steps must write.
 
         The declared shape has to equal `shape` but for axes of length 1; with `any_layout`, it
         only has to be as large. The value has `shape`; later nodes see the declared one.
@@ -199,11 +204,14 @@ class Op:
         return self._builder.allocate(Tensor(shape, dtype), shape)
 
     def scratch(self, shape: Shape, dtype: DType) -> Value:
-        """Working memory for a single step. There is one copy, however many rows a block has."""
+        """Returns working memory for a single step.
+
+        There is one copy, however many rows a block has.
+        """
         return self._builder.allocate(Tensor(shape, dtype), shape, Kind.SCRATCH)
 
     def zeros(self, shape: Shape, dtype: DType) -> Array:
-        """np.zeros within the memory limit: for sizes that a model's options can inflate."""
+        """Returns zeros, within the memory limit: for sizes that a model's options can inflate."""
         self.reserve(check_size(shape, dtype))
         return np.zeros(shape, dtype)
 
@@ -211,7 +219,10 @@ class Op:
         self._builder.reserve(nbytes)
 
     def state(self, initial: Array, layout: Layout = PLAIN) -> Value:
-        """Memory that lasts from call to call. Pieces are saved in the order they are made."""
+        """Returns memory that lasts from call to call.
+
+        Pieces are saved in the order they are made.
+        """
         key = NODE_STATE, self._scope.index, self._index, self._state_count
         self._state_count += 1
         return self._builder.add_state(key, initial, layout)
@@ -227,7 +238,8 @@ class Op:
         return self._scope.value_of(tensor)
 
     def rearranged_variable(self, index: int, layout: Layout) -> Value | None:
-        """A variable input in a layout of the op's choice, or None if anything else sees it.
+        """Returns a variable input in a layout of the op's choice, or None if anything else sees
+        it.
 
         Use it in place of `input(index)`; `node.inputs[index]` gives the shape and type.
         """
@@ -237,7 +249,7 @@ class Op:
     # Steps
 
     def has_kernel(self, name: str) -> bool:
-        """Whether the ISA in use has a kernel that exists only in tuned form."""
+        """Tells whether the ISA in use has a kernel that exists only in tuned form."""
         return self._builder.has_kernel(name)
 
     def step(
@@ -259,7 +271,7 @@ class Op:
         self._builder.step(kernel, fields, macs, over_reads, other_work)
 
     def copy(self, source: Value | None, target: Value) -> None:
-        """A source of None gives zeros."""
+        """Copies bytes, or writes zeros if the source is None."""
         self._builder.copy(source, target)
 
     def copied(self, source: Value) -> Value:
@@ -273,7 +285,7 @@ class Op:
         self._builder.code.append(label)
 
     def analysis(self, analyse: Callable[[Network], T]) -> T:
-        """`analyse(network)`, computed once for all nodes."""
+        """Returns `analyse(network)`, computed once for all nodes."""
         return self._scope.job.analysis(analyse)
 
     def compute(self, kernel: str, **fields: Any) -> None:
@@ -281,7 +293,7 @@ class Op:
         compute(kernel, self.isa, **fields)
 
     def for_node(self, node: Node) -> Op:
-        """For a part of this op's work, as a node whose inputs may be values."""
+        """Returns an Op for part of this one's work, whose inputs may be values."""
         part = Op(self._scope, self._index, node, self._inline)
         part.target = self.target
         return part
@@ -292,6 +304,6 @@ class Op:
 
 
 def typed(kernel: str, *dtypes: DType) -> str:
-    """The name of a kernel's variant: ("delay", INT16) gives "delay_i16"."""
+    """Returns the name of a kernel's variant: ("delay", INT16) gives "delay_i16"."""
     names = ["bool" if t.kind == "b" else f"{t.kind}{8 * t.itemsize}" for t in dtypes]
     return "_".join([kernel, *names])

@@ -35,7 +35,7 @@ class Job:
     _analyses: dict[Callable[[Network], Any], Any] = field(default_factory=dict)
 
     def analysis(self, analyse: Callable[[Network], T]) -> T:
-        """`analyse(network)`, computed once."""
+        """Returns `analyse(network)`, computed once."""
         if analyse not in self._analyses:
             self._analyses[analyse] = analyse(self.network)
         result: T = self._analyses[analyse]
@@ -98,14 +98,14 @@ class Scope:
         return tensor.infer_shape or self.job.infer_shapes
 
     def keeps_declared_shape(self, tensor: Tensor) -> bool:
-        """Whether the file's shape may stand in for one that cannot be worked out."""
+        """Tells whether the file's shape may stand in for one that cannot be worked out."""
         return not (tensor.infer_shape or self.job.is_resized)
 
     def declared_shape(self, tensor: Tensor) -> Shape:
         return self.job.overruled.get(tensor, tensor.shape)
 
     def bind(self, tensor: Tensor, value: Value) -> None:
-        """From here on, `tensor` has the bytes of `value`."""
+        """Gives `tensor` the bytes of `value` from here on."""
         if tensor.is_variable:
             variable = self.value_of(tensor)
             if variable.nbytes != value.nbytes:
@@ -126,5 +126,5 @@ class Scope:
 
 
 def _initial_variable(tensor: Tensor) -> Array:
-    """TFLM starts int8 variables at their zero point, and all others at zero."""
+    # TFLM starts int8 variables at their zero point, and all others at zero.
     return filled(tensor.shape, tensor.dtype, tensor.zero_point if tensor.dtype == INT8 else 0)

@@ -32,7 +32,7 @@ def lower(scope: Scope, index: int, node: Node, then: Callable[[int], None] | No
 
 
 def _advice(scope: Scope, node: Node, refusal: Refusal) -> str:
-    """For the usual ways in which a converted model is not fit for TFLM."""
+    """Returns advice for the usual ways in which a converted model is not fit for TFLM."""
     job = scope.job
     if isinstance(refusal, InternalError | OtherScheme):
         return refusal.advice
@@ -92,7 +92,7 @@ def _prepare(scope: Scope, index: int, node: Node) -> Op:
 
 
 def _refuse_other_schemes(node: Node) -> None:
-    """An op would take the plain scales, and so give values that the model does not mean."""
+    # An op would take the plain scales, and so give values that the model does not mean.
     for tensor in (*node.inputs, *node.outputs):
         if tensor is not None and tensor.scheme:
             raise OtherScheme(f"{tensor} has {tensor.scheme}")
@@ -109,7 +109,7 @@ def _cost(scope: Scope, node: Node) -> int:
 
 
 def _is_foldable(scope: Scope, node: Node, start: int) -> bool:
-    """Whether the node's steps depend on constants alone, as a computed shape does."""
+    """Tells whether the node's steps depend on constants alone, as a computed shape does."""
     for tensor in node.inputs:
         if tensor is not None and (tensor not in scope.values or scope.values[tensor].data is None):
             return False

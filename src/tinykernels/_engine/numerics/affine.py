@@ -14,7 +14,10 @@ _BELOW_HALF = np.nextafter(0.5, 0)  # adding 0.5 itself would round this number 
 
 @default_float_mode()
 def levels(real: Array, scale: Any, zero_point: Any) -> Array:
-    """The nearest stored values, as float64 that no type limits yet. A scale of 0 counts as 1."""
+    """Returns the nearest stored values, as float64 that no type limits yet.
+
+    A scale of 0 counts as 1.
+    """
     with np.errstate(over="ignore", invalid="ignore"):
         if np.any(scale):
             real = real.astype(FLOAT32) / np.asarray(scale, FLOAT32)

@@ -26,7 +26,7 @@ with default_float_mode():
 
 
 def cos_and_sin(phases: Array) -> tuple[Array, Array]:
-    """Within an ulp, and correctly rounded close to 0 and 0.5, where a table's rounding has ties.
+    """Returns both within an ulp, and correctly rounded near 0 and 0.5, where tables have ties.
 
     The phases are float64, of a few turns at most.
     """
@@ -50,7 +50,8 @@ def cos_and_sin(phases: Array) -> tuple[Array, Array]:
 
 
 def log1p_f32(x: Array) -> Array:
-    """fdlibm's log1pf, as glibc has it up to 2.40, on a float32 array with values from 0 to 2^24.
+    """Returns fdlibm's log1pf, as glibc has it up to 2.40, on a float32 array with values from 0 to
+    2^24.
 
     It is not correctly rounded, and its last bits show in the tables that upstream builds with it.
     """

@@ -53,7 +53,7 @@ def integer_range(dtype: DType) -> tuple[int, int]:
 
 
 def scale_of(tensor: Tensor) -> float:
-    """The scale of a tensor that must be quantized."""
+    """Returns the scale of a tensor that must be quantized."""
     if not 0 < tensor.scale < math.inf:
         found = "none" if tensor.quantization is None else tensor.scale
         raise Refusal(f"{tensor} needs a positive quantization scale, found {found}")
@@ -61,7 +61,7 @@ def scale_of(tensor: Tensor) -> float:
 
 
 def zero_point_of(tensor: Tensor) -> int:
-    """The zero point of an integer tensor, which must be a value of its type."""
+    """Returns the zero point of an integer tensor, which must be a value of its type."""
     low, high = integer_range(tensor.dtype)
     if not low <= tensor.zero_point <= high:
         raise Refusal(f"the zero point of {tensor} is {tensor.zero_point}, outside its type")
@@ -69,7 +69,7 @@ def zero_point_of(tensor: Tensor) -> int:
 
 
 def quantize_multiplier(real: float) -> tuple[int, int]:
-    """A Q31 multiplier and a left shift, for tk_requantize."""
+    """Returns a Q31 multiplier and a left shift, for tk_requantize."""
     if not math.isfinite(real):
         raise Refusal(f"its scales give a multiplier of {real}")
     fraction, shift = math.frexp(real)
@@ -80,7 +80,7 @@ def quantize_multiplier(real: float) -> tuple[int, int]:
 
 
 def quantize_multipliers(reals: Array) -> tuple[Array, Array]:
-    """quantize_multiplier for float64 values, one per channel."""
+    """Does what quantize_multiplier does, for each channel."""
     least = np.minimum.reduce(reals, initial=np.inf)
     if not (least >= 0 and np.maximum.reduce(reals, initial=0) < np.inf):
         raise Refusal("its scales give a multiplier that is negative or not finite")
@@ -95,13 +95,13 @@ def quantize_multipliers(reals: Array) -> tuple[Array, Array]:
 
 
 def float_range(activation: int) -> tuple[float, float]:
-    """Even without an activation TFLM clamps, so that infinity becomes finite."""
+    # Even without an activation TFLM clamps, so that infinity becomes finite.
     low, high = _BOUNDS.get(activation, (-FLOAT32_MAX, None))
     return low, FLOAT32_MAX if high is None else high
 
 
 def quantized_range(activation: int, output: Tensor) -> tuple[int, int]:
-    """What an integer output is clamped to. TFLM ignores TANH and SIGN_BIT here."""
+    """Returns what an integer output is clamped to. TFLM ignores TANH and SIGN_BIT here."""
     lowest, highest = integer_range(output.dtype)
     if activation not in _BOUNDS:
         return lowest, highest

@@ -38,7 +38,7 @@ class Allowance:
             )
 
     def may_fold(self, work: int) -> bool:
-        """Whether to compute this much now. What is left over runs with the model."""
+        """Tells whether to compute this much now. What is left over runs with the model."""
         if work > max(self._folding_left, _SHAPE_WORK):
             return False
         self._folding_left -= work

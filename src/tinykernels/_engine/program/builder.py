@@ -83,7 +83,7 @@ SKIP_ROW = Label()
 
 
 def check_size(shape: Shape, dtype: DType) -> int:
-    """The bytes of such a tensor, if it is within the limits."""
+    """Returns the bytes of such a tensor, if it is within the limits."""
     if len(shape) > MAX_RANK:
         raise PastLimit(f"shape {list(shape)} is past the limit of {MAX_RANK} axes")
     if shape and min(shape) < 0:
@@ -118,7 +118,7 @@ class Builder:
         self.allowance.spend(nbytes)
 
     def reserve_for_calls(self, nbytes: int) -> None:
-        """Likewise for memory that only a call touches."""
+        """Reserves memory that only a call touches."""
         self._reserved_bytes += nbytes
         if self._reserved_bytes > (limit := self.settings.limits.memory_bytes):
             raise PastLimit(f"the model is past the memory limit of {limit} bytes")
@@ -134,7 +134,7 @@ class Builder:
         return Value.like(like, shape, buffer=buffer)
 
     def add_state(self, key: StateKey, initial: Array, layout: Layout = PLAIN) -> Value:
-        """The state's memory, with the shape and dtype that `layout` gives it."""
+        """Returns the state's memory, with the shape and dtype that `layout` gives it."""
         if key not in self.state:
             self._reserve_state(initial.nbytes)
             self.reserve(STATE_COPIES * layout.added_bytes(initial))
@@ -178,7 +178,7 @@ class Builder:
         return Value.like(tensor, tensor.shape, buffer=buffer, hop=hop)
 
     def copy(self, source: Value | None, target: Value) -> Step:
-        """A source of None gives zeros."""
+        """Copies bytes, or writes zeros if the source is None."""
         return self.step("copy", copy_fields(source, target))
 
     def copied(self, source: Value) -> Value:
@@ -199,7 +199,7 @@ class Builder:
         over_reads: bool = True,
         other_work: int = 0,
     ) -> Step:
-        """`other_work` counts operations that are neither `macs` nor one visit to each byte."""
+        """Adds a step. `other_work` counts what is neither `macs` nor one visit to each element."""
         kernel = find_kernel(name, self.settings.isa)
         kernel.check_names(fields)
         assert kernel.function, f"{name} does not exist for {self.settings.isa}"
@@ -224,7 +224,7 @@ class Builder:
         return step
 
     def new_step(self, name: str, fields: dict[str, Any], origin: Origin | None) -> Step:
-        """A checked step that is not yet in the code: for passes, which add no work."""
+        """Returns a checked step that is not yet in the code: for passes, which add no work."""
         kernel = find_kernel(name, self.settings.isa)
         kernel.check_names(fields)
         step = self._checked_step(kernel, fields, 0, True, 0)
@@ -232,7 +232,7 @@ class Builder:
         return step
 
     def changed(self, step: Step, **changes: Any) -> Step:
-        """Likewise, a copy of a step in which some fields are others."""
+        """Returns a checked copy of a step in which some fields are others."""
         kernel, fields = step.kernel, step.fields | changes
         if kernel.shapes_operands(changes):
             over_reads = any(operand.has_slack for operand in step.operands)
@@ -305,7 +305,9 @@ class Builder:
 
 
 def _parts(step: Step) -> Iterator[tuple[dict[str, Any], float]]:
-    """The fields of shorter steps that do the same in turn, each with its share of the work."""
+    """Yields the fields of shorter steps that do the same in turn, each with its share of the
+    work.
+    """
     fields, rows_field = step.fields, step.kernel.rows_field
     if rows_field is None or (rows := fields[rows_field]) <= 1:
         yield fields, 1.0

@@ -34,7 +34,7 @@ _FORMATS = {
 
 
 def _span(shape: Sequence[int], strides: Sequence[int]) -> int:
-    """The elements from the lowest of a strided array to just past its highest."""
+    """Returns the elements from the lowest of a strided array to just past its highest."""
     reaches = ((n - 1) * abs(stride) for n, stride in zip(shape, strides, strict=True))
     return 0 if 0 in shape else 1 + sum(reaches)
 
@@ -111,11 +111,11 @@ class Kernel:
         return zip(self.pointers, eval(self._extents, _EXTENT_SCOPE, fields), strict=True)
 
     def shapes_operands(self, names: Iterable[str]) -> bool:
-        """Whether any of these fields is a pointer, or a part of an extent."""
+        """Tells whether any of these fields is a pointer, or a part of an extent."""
         return not self._operand_names.isdisjoint(names)
 
     def checked_extent(self, pointer: Pointer, count: int, dtype: DType, nbytes: int) -> int:
-        """The bytes of an operand that the kernel may touch. C trusts that they exist."""
+        """Returns the bytes of an operand that the kernel may touch. C trusts that they exist."""
         extent = int(count) if pointer.counts_bytes else int(count) * dtype.itemsize
         if pointer.dtype is not None and dtype != pointer.dtype:
             raise Refusal(f"{pointer.name} must be {pointer.dtype}, not {dtype}", wrong_type=True)
@@ -127,7 +127,7 @@ class Kernel:
         return extent // max(int(fields[self.rows_field]), 1) if self.rows_field else extent
 
     def pack(self, fields: Mapping[str, Any]) -> bytes:
-        """The struct, with NULL for its pointers."""
+        """Returns the struct, with NULL for its pointers."""
         flat = list(map(fields.__getitem__, self._values))
         for at in self._dims:
             flat[at : at + 1] = *flat[at], *(0,) * (MAX_RANK - len(flat[at]))
@@ -150,7 +150,10 @@ def _indices() -> dict[str, int]:
 
 @functools.cache
 def find_kernel(name: str, isa: str) -> Kernel:
-    """`name` lacks the tk_ prefix. The result's `function` is 0 where the ISA has none."""
+    """Finds a kernel by its name without the tk_ prefix.
+
+    The result's `function` is 0 where the ISA has none.
+    """
     return Kernel(name, _indices()[name], _native.built_isas().index(isa))
 
 
@@ -176,7 +179,7 @@ def compute(name: str, isa: str = "scalar", **fields: Any) -> None:
 
 
 def with_slack(array: Array) -> Array:
-    """A flat copy that a tuned kernel may read past."""
+    """Returns a flat copy that a tuned kernel may read past."""
     padded = np.zeros(array.size + _native.READ_SLACK, array.dtype)
     padded[: array.size] = array.reshape(-1)
     return padded[: array.size]

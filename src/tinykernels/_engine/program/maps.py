@@ -29,7 +29,7 @@ Chain = tuple[Map, ...]  # applied from first to last
 
 
 def applied(chain: Chain, x: Array) -> Array:
-    """The bytes that a chain makes of those of `x`."""
+    """Returns the bytes that a chain makes of those of `x`."""
     for map_ in chain:
         x = as_bytes(x).view(map_.source)
         y = np.empty(x.size, map_.target)
@@ -39,12 +39,12 @@ def applied(chain: Chain, x: Array) -> Array:
 
 
 def every_value(itemsize: int) -> Array:
-    """Of one or two bytes."""
+    """Returns every value of a type of one or two bytes."""
     return np.arange(1 << 8 * itemsize, dtype=f"u{itemsize}")
 
 
 def joined(first: Chain, second: Chain) -> Chain:
-    """What goes from bytes to bytes becomes one table, and what changes nothing is left out."""
+    # What goes from bytes to bytes becomes one table, and what changes nothing is left out.
     for map_ in second:
         first = (*first, map_)
         itemsize = map_.target.itemsize

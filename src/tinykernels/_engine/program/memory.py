@@ -64,7 +64,7 @@ class Value(Tensor):
         return cls(data.shape, data.dtype, data=data)
 
     def view(self, shape: Shape, dtype: DType | None = None, offset: int = 0) -> Value:
-        """Some of the same bytes, from `offset` bytes in, under another shape or dtype."""
+        """Returns some of the same bytes, from `offset` bytes in, under another shape or dtype."""
         dtype = self.dtype if dtype is None else dtype
         end = offset + math.prod(shape) * dtype.itemsize
         if not 0 <= offset <= end <= self.nbytes or offset % dtype.alignment:
@@ -78,7 +78,7 @@ class Value(Tensor):
 
     @property
     def home(self) -> Buffer:
-        """The buffer of a value that a step has touched."""
+        """Returns the buffer of a value that a step has touched."""
         assert self.buffer is not None
         return self.buffer
 
@@ -88,7 +88,10 @@ class Value(Tensor):
 
 
 def filled(shape: Shape, dtype: DType, byte: int = 0) -> Array:
-    """A read-only array with `byte` everywhere. It takes no memory, so its size can be checked."""
+    """Returns a read-only array with `byte` everywhere.
+
+    It takes no memory, so its size can be checked.
+    """
     return np.ndarray(shape, dtype, bytes([byte & 0xFF]) * dtype.itemsize, 0, (0,) * len(shape))
 
 

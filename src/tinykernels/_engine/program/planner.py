@@ -25,7 +25,7 @@ _ROWS_PER_VECTOR = 16  # kernels that put rows in lanes like whole vectors
 def plan(
     builder: Builder, network: Network, shapes: dict[Tensor, Shape], kept: Kept | None
 ) -> Plan:
-    """With `kept`, no memory is reused, so that those values can be read after a call."""
+    """Plans the program. With `kept`, no memory is reused, so those values can be read later."""
     for index, port in enumerate(builder.inputs + builder.outputs):
         assert port.buffer is not None
         port.buffer.region = _native.FIRST_PORT + index
@@ -83,7 +83,7 @@ def _call(step: Step, span_end: int, jump: int | None) -> Call:
 
 
 def _copies_after_skips(code: list[Step | Label]) -> set[Step]:
-    """Those to ports, of what was begun before a jump that ends the call and must leave zeros."""
+    """Returns the copies to ports that must still be made after a jump that ends the call."""
     steps = [item for item in code if isinstance(item, Step)]
     if all(step.jump is not SKIP_ROW for step in steps):
         return set()
@@ -164,11 +164,9 @@ def _place_in_order(region: int, buffers: Iterable[Buffer], rows: int) -> int:
 
 
 def _place_arena(lives: dict[Buffer, Range], rows: int) -> int:
-    """Each buffer takes the smallest free slot that holds it, or else a new one.
-
-    The first rows of a slot's buffers have one middle. Two threads that share the steps then each
-    keep to their own side of it, and so to their own cache.
-    """
+    # Each buffer takes the smallest free slot that holds it, or else a new one. The first rows of a
+    # slot's buffers have one middle. Two threads that share the steps then each keep to their own
+    # side of it, and so to their own cache.
     births = [(first, True, buffer) for buffer, (first, _) in lives.items()]
     deaths = [(end, False, buffer) for buffer, (_, end) in lives.items()]
     free: list[tuple[int, int]] = []  # size and offset, sorted

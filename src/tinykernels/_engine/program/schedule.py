@@ -37,7 +37,7 @@ class Schedule:
         self._extend_lives(self.spans, within_too=False)
 
     def _recurrences(self) -> list[Range]:
-        """Where several steps share one copy of a buffer, a row must finish before the next."""
+        # Where several steps share one copy of a buffer, a row must finish before the next.
         return [
             (first, end)
             for buffer, (first, end) in self.lives.items()

@@ -23,7 +23,7 @@ class Layout:
     """Memory holds the logical array as it is. Subclasses rearrange it."""
 
     def added_bytes(self, logical: Array) -> int:
-        """How much larger the form in memory is, if that can be more than a few bytes."""
+        """Returns how much larger the form in memory is, if that can be more than a few bytes."""
         return 0
 
     def to_memory(self, logical: Array) -> Array:
@@ -31,7 +31,7 @@ class Layout:
         return logical
 
     def from_memory(self, memory: Array, like: Array) -> Array:
-        """`memory` is flat bytes; `like` has the logical shape and dtype."""
+        """Returns `memory` is flat bytes; `like` has the logical shape and dtype."""
         return memory.view(like.dtype).reshape(like.shape)
 
 
@@ -59,7 +59,7 @@ class History(NamedTuple):
     undo: Chain | None  # and back; None if other histories have all that this one has
 
     def content(self, values: Array) -> Array:
-        """Its bytes, where the piece has these values."""
+        """Returns its bytes, where the piece has these values."""
         return applied(self.chain, values.take(self.elements))
 
     def memory(self, state: Array) -> Array:
@@ -80,7 +80,7 @@ class StatePiece:
         self.nbytes = nbytes  # as packed
 
     def extents(self) -> list[tuple[int, int]]:
-        """The offsets and sizes of all that it keeps from one run to the next."""
+        """Returns the offsets and sizes of all that it keeps from one run to the next."""
         buffers = [history.buffer for history in self.histories]
         kept = [(each.offset - each.history_bytes, each.history_bytes) for each in buffers]
         return [(self.buffer.offset, self.buffer.nbytes), *kept]
@@ -92,7 +92,7 @@ class StatePiece:
         return self.layout.from_memory(self._memory(state), self.initial).copy()
 
     def packed(self, logical: Array) -> Array:
-        """The bytes to `write` for those of a logical array. Only this half can raise."""
+        """Returns the bytes to `write` for those of a logical array. Only this half can raise."""
         typed = as_bytes(logical).view(self.initial.dtype).reshape(self.initial.shape)
         return as_bytes(self.layout.to_memory(typed))
 

@@ -28,7 +28,7 @@ def as_bounded(value: Any, name: str, low: int, high: int) -> int:
 
 
 def as_float(value: numbers.Real) -> float:
-    """An integer beyond every float becomes infinite."""
+    # An integer beyond every float becomes infinite.
     try:
         return float(value)
     except OverflowError:
@@ -45,7 +45,9 @@ def as_real(value: Any, name: str, low: float = -math.inf, high: float = math.in
 
 
 def as_array(data: Any, name: str = "the input") -> Array:
-    """Any buffer as a contiguous, aligned array in native byte order; copied only if need be."""
+    """Returns any buffer as a contiguous, aligned array in native byte order; copied only if need
+    be.
+    """
     if type(data) is np.ndarray and data.flags.carray and data.dtype.isnative:
         return data
     if not isinstance(data, np.ndarray | np.generic):

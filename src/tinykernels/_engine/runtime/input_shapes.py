@@ -15,7 +15,7 @@ InputShapes = Sequence[Sequence[int] | None] | Mapping[Any, Sequence[int]] | Seq
 
 
 def resolve_input_shapes(network: Network, given: InputShapes | None) -> list[Shape]:
-    """A shape for each input, from those given in order, or by position or name."""
+    """Returns a shape for each input, from those given in order, or by position or name."""
     inputs = network.graphs[0].inputs
     shapes = [tensor.shape for tensor in inputs]
     for position, shape in _by_position(network, given).items():

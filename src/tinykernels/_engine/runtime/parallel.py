@@ -23,7 +23,7 @@ class _Cancelled(Exception):
 
 
 def run_clips(given: Iterable[Any], check_clip: ClipCheck, threads: int) -> list[Any]:
-    """Each clip's result, from fresh state."""
+    """Returns each clip's result, from fresh state."""
     clips = [clip if isinstance(clip, tuple) else (clip,) for clip in given]
     batches = list(_batches(*_checked(clips, check_clip), threads)) if clips else []
     pending = deque(batches)  # without a GIL, an iterator could give two threads the same batch
@@ -53,7 +53,9 @@ def run_clips(given: Iterable[Any], check_clip: ClipCheck, threads: int) -> list
 
 
 def _checked(clips: list[Clip], check_clip: ClipCheck) -> tuple[list[Program], Array, Array]:
-    """The programs, and for each clip its program's number and its rows. Converts clips in place.
+    """Returns the programs, and for each clip its program's number and its rows.
+
+    Converts clips in place.
 
     No thread can help with this, so only the clips that differ from the first go through Python.
     """
@@ -77,7 +79,7 @@ def _checked(clips: list[Clip], check_clip: ClipCheck) -> tuple[list[Program], A
 def _batches(
     programs: list[Program], numbers: Array, rows: Array, threads: int
 ) -> Iterator[tuple[Program, list[int]]]:
-    """Longest clips first, so that no thread is left with a long one at the end."""
+    """Yields the longest clips first, so that no thread is left with a long one at the end."""
     order = np.lexsort((-rows, numbers))
     costs = rows[order] + 1
     share = max(int(costs.sum()) // (threads * _BATCHES_PER_THREAD), 1)
@@ -87,7 +89,7 @@ def _batches(
 
 
 def _run_on_threads(work: Callable[[], None], count: int, failures: list[BaseException]) -> None:
-    """The calling thread works too, and so sees Ctrl-C. Raises the first failure."""
+    # The calling thread works too, and so sees Ctrl-C. Raises the first failure.
 
     def guarded(action: Callable[[], None]) -> None:
         try:

@@ -27,7 +27,7 @@ class Program:
 
     @functools.cached_property
     def network(self) -> Network:
-        """With the shapes in which it runs."""
+        """Returns the network with the shapes in which it runs."""
         return self.plan.network.with_shapes(self.plan.shapes)
 
     def instantiate(self, threads: int = 1) -> Instance:
@@ -37,7 +37,7 @@ class Program:
         return instance
 
     def read_state(self, instance: Instance) -> list[Array]:
-        """The caller holds the instance, to keep other threads out."""
+        # The caller holds the instance, to keep other threads out.
         return [piece.read(instance.state) for piece in self.state.values()]
 
     def write_state(self, instance: Instance, pieces: Sequence[Array]) -> None:
@@ -52,7 +52,7 @@ class Program:
                 piece.write(instance.state, memory)
 
     def read_tensor(self, instance: Instance, graph: int, index: int) -> Array:
-        """A copy of a kept tensor as the last row left it."""
+        """Returns a copy of a kept tensor as the last row left it."""
         value = (self.plan.kept or {}).get((graph, index))
         if value is None or value.special_type not in (None, "int4"):
             raise ValueError(f"tensor {index} of subgraph {graph} never holds numbers")

@@ -43,7 +43,7 @@ def encode(owner: bytes, pieces: Sequence[Array]) -> bytes:
 
 
 def decode(data: Any, owner: bytes, owner_name: str) -> list[Array]:
-    """The bytes of each piece."""
+    """Returns the bytes of each piece."""
     try:
         data = memoryview(data).tobytes()
     except TypeError:

@@ -47,7 +47,7 @@ def thread_count(threads: int | None) -> int:
 
 
 def sharing_of(plan: Plan, slowness: float | None = None) -> Sharing:
-    """`slowness` is the CPU's, against the fast one. By default it is guessed from the ISA."""
+    # `slowness` is the CPU's, against the fast one. By default it is guessed from the ISA.
     if slowness is None:
         slowness = next((n for name, n in _SLOWNESS.items() if plan.isa.startswith(name)), 16)
     times = np.array([_time(step) for step in plan.steps]).reshape(-1, 2) * slowness
@@ -73,7 +73,7 @@ def _has_parts(step: Call, isa: str) -> bool:
 
 
 def _time(step: Call) -> tuple[float, float]:
-    """For a call, and for each of its rows."""
+    """Returns the time for a call, and for each of its rows."""
     weights = sum(place.extent for place in step.operands if place.region == CONSTANTS)
     moved = sum(place.extent for place in step.operands if place.stride)
     other = max(step.work - step.macs - sum(place.extent for place in step.operands), 0)

@@ -30,7 +30,9 @@ class Stateful(Caller):
         return self._run(inputs, out)
 
     def run_many(self, clips: Iterable[Any], threads: int | None = None) -> list[Any]:
-        """One `run` result per clip, each from fresh state. This object's state is untouched.
+        """Returns one `run` result per clip, each from fresh state.
+
+        This object's state is untouched.
 
         A clip for several inputs is a tuple. `threads` defaults to the number of CPUs.
         """
@@ -41,7 +43,7 @@ class Stateful(Caller):
         self._running().reset()
 
     def get_state(self) -> bytes:
-        """The state, in a form that any platform and any later release can restore."""
+        """Returns the state, in a form that any platform and any later release can restore."""
         return saved_state.encode(self._fingerprint(), self._read_state())
 
     def set_state(self, data: bytes) -> None:
@@ -65,7 +67,7 @@ class Stateful(Caller):
 
     @classmethod
     def _public_class(cls) -> Any:
-        """Our own class, which a user may have subclassed with another constructor."""
+        """Returns our own class, which a user may have subclassed with another constructor."""
         return next(c for c in cls.__mro__ if c.__module__.partition(".")[0] == "tinykernels")
 
     def _subclass_attributes(self) -> dict[str, Any]:
@@ -75,7 +77,10 @@ class Stateful(Caller):
         return {name: value for name, value in vars(self).items() if name not in ours}
 
     def _arguments(self) -> dict[str, Any]:
-        """The constructor's keyword arguments, as plain values and arrays. Pickles hold them."""
+        """Returns the constructor's keyword arguments, as plain values and arrays.
+
+        Pickles hold them.
+        """
         raise NotImplementedError
 
     def _fingerprint(self) -> bytes:
@@ -87,7 +92,7 @@ class Stateful(Caller):
         return self._instance
 
     def _execute(self, inputs: tuple[Any, ...], out: Any, timed: bool) -> Any:
-        """The call or run for arguments that C cannot use as they are."""
+        """Returns the call or run for arguments that C cannot use as they are."""
         return execute(self._program, self._running(), inputs, out, timed)
 
     def _job(self, clip: tuple[Any, ...]) -> tuple[Program, parallel.Clip]:

@@ -31,14 +31,16 @@ class TensorInfo(_Fields):
     _channels: tuple[Array, Array] | None = None  # these broadcast against the tensor
 
     def quantize(self, values: Any) -> Array:
-        """Real values of any shape in this tensor's dtype, rounded as by QUANTIZE and saturated."""
+        """Returns real values of any shape in this tensor's dtype, rounded as by QUANTIZE and
+        saturated.
+        """
         real = np.asarray(values)
         if real.dtype.kind not in "biuf":
             raise TypeError(f"expected real numbers, found {real.dtype}")
         return affine.quantize(real, self.dtype, *self._parameters())
 
     def dequantize(self, values: Any) -> Array:
-        """Stored values of any shape as the float32 values that they stand for."""
+        """Returns stored values of any shape as the float32 values that they stand for."""
         stored = np.asarray(values)
         if stored.dtype.kind not in ("biuf" if self.dtype.kind == "f" else "biu") and stored.size:
             raise TypeError(f"expected stored values, which are {self.dtype}, found {stored.dtype}")
@@ -79,6 +81,6 @@ def info_of(tensor: Tensor, signature_name: str | None = None) -> TensorInfo:
 
 
 def ports_of(values: Sequence[Tensor], declared: Sequence[Tensor]) -> Ports:
-    """`values` have the shapes in which the model runs, and `declared` the names."""
+    # `values` have the shapes in which the model runs, and `declared` the names.
     pairs = zip(values, declared, strict=True)
     return Ports(info_of(value, tensor.signature_name) for value, tensor in pairs)

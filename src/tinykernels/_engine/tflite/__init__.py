@@ -40,7 +40,7 @@ __all__ = [
 
 
 def model_in(content: bytes, folder: str | None = None) -> bytes:
-    """The model that source text defines, or `content` itself if it is no such text.
+    """Returns the model that source text defines, or `content` itself if it is no such text.
 
     A file that the source embeds is looked for in `folder`.
     """

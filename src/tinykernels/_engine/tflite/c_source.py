@@ -121,7 +121,7 @@ def _quoted_models(code: bytes) -> Iterator[tuple[int, bytes]]:
 
 
 def _model_elsewhere(code: bytes, folder: Path | None) -> bytes | None:
-    """For source that names a model and lacks its bytes."""
+    """Raises the right error for source that names a model and lacks its bytes."""
     if embedded := _EMBEDDED.search(code):
         name = PureWindowsPath(embedded[1].decode("utf-8", "replace")).name
         if folder is None or not (folder / name).is_file():

@@ -16,7 +16,7 @@ def channel_count(tensor: Tensor) -> int:
 
 
 def decode_lut(tensor: Tensor, stream: Array, table: Array, index_bits: int, stride: int) -> Array:
-    """There is a table for each scale of the tensor, every `stride` items."""
+    # There is a table for each scale of the tensor, every `stride` items.
     if not 1 <= index_bits <= 7:
         raise Refusal(f"the indices of {tensor} must have 1 to 7 bits, found {index_bits}")
     output = _blank(tensor, *_TYPES)
@@ -26,7 +26,7 @@ def decode_lut(tensor: Tensor, stream: Array, table: Array, index_bits: int, str
 
 
 def decode_pruned(tensor: Tensor, stream: Array, table: Array) -> Array:
-    """What was pruned takes its channel's zero point."""
+    # What was pruned takes its channel's zero point.
     output = _blank(tensor, *_TYPES)
     channels, run = _channel_runs(tensor)
     if tensor.quantization is not None and output.size:
@@ -54,7 +54,7 @@ def _blank(tensor: Tensor, *dtypes: DType) -> Array:
 
 
 def _channel_runs(tensor: Tensor) -> tuple[int, int]:
-    """The number of channels, and how many items in a row belong to one."""
+    """Returns the number of channels, and how many items in a row belong to one."""
     channels = channel_count(tensor)
     axis = tensor.quantization.axis if tensor.quantization and channels > 1 else 0
     if axis not in (0, tensor.rank - 1):

@@ -25,7 +25,7 @@ class Lut(NamedTuple):
 
 
 def read_luts(data: bytes) -> dict[tuple[int, int], Lut]:
-    """By the indices of a subgraph and of its tensor."""
+    """Returns the tables, by the indices of a subgraph and of its tensor."""
     file, luts = Flatbuffer(data), {}
     try:
         root = file.root("Compression")

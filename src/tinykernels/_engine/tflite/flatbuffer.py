@@ -50,7 +50,7 @@ class Budget:
         self._items_left = _MAX_ITEMS
 
     def spend(self, nbytes: int, items: int = 0) -> None:
-        """`items` counts what becomes a Python object, which costs far more than its bytes."""
+        # `items` counts what becomes a Python object, which costs far more than its bytes.
         self._bytes_left -= nbytes
         self._items_left -= items
         if self._bytes_left < 0:
@@ -86,7 +86,7 @@ class Flatbuffer:
         return self.table(name, int.from_bytes(self.data[:4], "little"))
 
     def table(self, name: str, position: int) -> Table:
-        """Every field of the table: numbers by value, and everything else by position."""
+        """Returns every field of the table: numbers by value, and everything else by position."""
         data, values = self.data, _defaults(name).copy()
         if not position:
             return values
@@ -109,7 +109,9 @@ class Flatbuffer:
         return _layout_of(name, size, self.data[vtable : vtable + size])
 
     def length(self, position: int, itemsize: int = 1) -> int:
-        """The length of a vector, whose items start at `position + 4` and lie within the file."""
+        """Returns the length of a vector, whose items start at `position + 4` and lie within the
+        file.
+        """
         if not position:
             return 0
         room = len(self.data) - position - 4
@@ -120,7 +122,7 @@ class Flatbuffer:
         raise self._outside("a vector", position)
 
     def positions(self, position: int, what: str, limit: int) -> list[int]:
-        """The positions in a vector of tables."""
+        """Returns the positions in a vector of tables."""
         count = self.length(position, 4)
         if count > limit:
             raise ModelError(f"the model has too many {what}")
@@ -148,7 +150,9 @@ class Flatbuffer:
         return self.copy(position + 4, self.length(position)).decode("utf-8", "backslashreplace")
 
     def extent(self, vector: int, offset: int, size: int) -> tuple[int, int]:
-        """The start and size of bytes kept in a vector or, in large files, after the flatbuffer."""
+        """Returns the start and size of bytes kept in a vector or, in large files, after the
+        flatbuffer.
+        """
         if vector or offset <= 1:  # converters write 1 as a placeholder
             return vector + 4, self.length(vector)
         if offset + size > len(self.data):

@@ -9,7 +9,9 @@ _GRAPHS_FIELD = _OUTPUTS_FIELD = 2  # of the tables Model and SubGraph
 
 
 def with_outputs(content: bytes, indices: Sequence[int]) -> bytes:
-    """A model that `read` accepts and that has outputs, with these tensors as its outputs."""
+    """Returns a model that `read` accepts and that has outputs, with these tensors as
+    its outputs.
+    """
 
     def follow(position: int) -> int:
         return position + int(struct.unpack_from("<I", content, position)[0])

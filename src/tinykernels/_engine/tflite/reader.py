@@ -311,7 +311,7 @@ class _Reader:
 
 
 def _is_valid(signature: Signature, graphs: list[Graph]) -> bool:
-    """TFLM never reads signatures, so one that an editing tool left stale is merely dropped."""
+    # TFLM never reads signatures, so one that an editing tool left stale is merely dropped.
     return signature.graph < len(graphs) and all(
         index < len(graphs[signature.graph].tensors)
         for index in (*signature.inputs.values(), *signature.outputs.values())

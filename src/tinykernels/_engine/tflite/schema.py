@@ -49,7 +49,7 @@ class Field(NamedTuple):
 
     @property
     def element(self) -> DType | None:
-        """The type of the numbers, if the field is a vector of numbers."""
+        """Returns the type of the numbers, if the field is a vector of numbers."""
         name = self.target.strip("[]")
         return np.dtype(name).newbyteorder("<") if name in _NUMPY_TYPES else None
 
@@ -81,7 +81,7 @@ def fields(table: str) -> dict[str, Field]:
 
 @cache
 def names(enum: str) -> dict[int, str]:
-    """An enum's names by number."""
+    """Returns an enum's names by number."""
     return {number: name for name, number in ENUMS[enum].items()}
 
 
@@ -112,13 +112,13 @@ def _options_tables() -> dict[str, OptionsTable]:
 
 @lru_cache(maxsize=1024)
 def options_table(op: str) -> OptionsTable | None:
-    """Where a builtin op keeps its options, if it has any."""
+    """Returns where a builtin op keeps its options, if it has any."""
     return _options_tables().get(op.replace("_", ""))
 
 
 @cache
 def tensor_type(code: int) -> tuple[DType, str | None]:
-    """The `dtype` and `special_type` of a Tensor."""
+    """Returns the `dtype` and `special_type` of a Tensor."""
     name = names("TensorType").get(code, f"type_{code}").lower()
     if name in _NUMPY_TYPES:
         return np.dtype(name), None

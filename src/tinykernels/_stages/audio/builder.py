@@ -14,7 +14,7 @@ _WITH_ACTIVATION = ("ADD", "SUB", "MUL", "DIV")
 
 
 def like(x: Tensor, shape: Shape | None = None) -> Tensor:
-    """A new tensor for values of the same kind."""
+    """Returns a new tensor for values of the same kind."""
     return Tensor(x.shape if shape is None else shape, x.dtype, x.quantization)
 
 
@@ -45,7 +45,7 @@ class Nodes(list[Node]):
         return self.op("RESHAPE", [x, int32(output.shape)], output)
 
     def slice(self, x: Tensor, start: int, stop: int, step: int = 1) -> Tensor:
-        """On the last axis."""
+        """Slices the last axis."""
         leading = x.shape[:-1]
         bounds = [0] * len(leading) + [start], [*leading, stop], [1] * len(leading) + [step]
         output = like(x, (*leading, len(range(start, stop, step))))
@@ -57,12 +57,12 @@ class Nodes(list[Node]):
         return self.op("CONCATENATION", parts, whole, axis=0)
 
     def maximum(self, x: Tensor) -> Tensor:
-        """Of all values, with the rank kept."""
+        """Takes the maximum of all values, and keeps the rank."""
         axes = int32(range(x.rank))
         return self.op("REDUCE_MAX", [x, axes], like(x, (1,) * x.rank), keep_dims=True)
 
     def product(self, x: Tensor, matrix: Array) -> Tensor:
-        """Each row of `x` times each row of the matrix."""
+        """Multiplies each row of `x` by each row of the matrix."""
         weights = constant(np.ascontiguousarray(matrix, x.dtype))
         output = like(x, (x.size // matrix.shape[1], len(matrix)))
         return self.op("FULLY_CONNECTED", [x, weights], output, fused_activation_function=0)

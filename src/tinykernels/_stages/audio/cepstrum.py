@@ -43,12 +43,15 @@ class CepstrumSettings(Framing):
 
 
 def silence_level(variant: CepstrumVariant, num_channels: int = 40) -> float:
-    """The first coefficient of digital silence, which is the lowest that any can be."""
+    """Returns the first coefficient of digital silence, the lowest that any can be."""
     return math.sqrt(2 * num_channels) * math.log(_FLOORS[variant][1])
 
 
 def bands_graph(s: CepstrumSettings, hop: int = 0) -> Graph:
-    """From a window of samples. With `hop`, `run` takes a whole signal."""
+    """Returns the graph from a window of samples to its bands.
+
+    With `hop`, `run` takes a whole signal.
+    """
     graph, weights = Nodes(), _mel_weights(s)
     hann = 0.5 - 0.5 * cos_and_sin(2 * math.pi / s.window_samples * np.arange(s.window_samples))[0]
     if s.variant == "signal" and s.window_samples % 2:  # there, an odd window is symmetric
@@ -70,7 +73,7 @@ def bands_graph(s: CepstrumSettings, hop: int = 0) -> Graph:
 
 
 def coefficients_graph(s: CepstrumSettings, frames: int) -> Graph:
-    """From the bands of a clip of so many frames."""
+    """Returns the graph from the bands of a clip to its coefficients."""
     graph, count = Nodes(), s.num_channels
     channels = bands = Tensor((frames, s.num_bands), FLOAT32)
     if s.normalize:

@@ -90,7 +90,9 @@ class Frontend(Stateful):
 
     @classmethod
     def micro_speech(cls) -> Self:
-        """The front end of TFLM's micro_speech example: a step of 20 ms, on the signal library."""
+        """Returns the front end of TFLM's micro_speech example: a step of 20 ms, on the signal
+        library.
+        """
         return cls(step_ms=20, variant="signal")
 
     @property
@@ -103,16 +105,16 @@ class Frontend(Stateful):
 
     @property
     def window_samples(self) -> int:
-        """The first frame comes after this many samples."""
+        """Says after how many samples the first frame comes."""
         return self._window
 
     @property
     def step_samples(self) -> int:
-        """Each further frame comes after this many more."""
+        """Says after how many more samples each further frame comes."""
         return self._step
 
     def __call__(self, samples: Any, *, out: Any = None) -> Any:  # type: ignore[override]
-        """The features of the frames that these samples complete, which may be none."""
+        """Returns the features of the frames that these samples complete, which may be none."""
         samples = checked_samples(samples)
         with self._guard:
             if out is None:
@@ -131,7 +133,8 @@ class Frontend(Stateful):
             self._pending = _NO_SAMPLES
 
     def to_tflite(self) -> bytes:
-        """A model of signal ops on which TFLM computes these features, one frame per invocation.
+        """Returns a model of signal ops on which TFLM computes these features, one frame per
+        invocation.
 
         Its input is a window, int16 [1, window_samples], and its output int16 [num_channels], or
         int32 without the logarithm. Raises ValueError for settings that the ops cannot express.
@@ -188,7 +191,7 @@ class Frontend(Stateful):
         return self._program, (checked_samples(clip[0]),)
 
     def _read_state(self) -> list[Array]:
-        """The samples that wait for the next frame, then the noise estimates."""
+        """Returns the samples that wait for the next frame, then the noise estimates."""
         with self._guard:
             return [self._pending, *super()._read_state()]
 

@@ -79,7 +79,7 @@ class FrontendGraph:
 
 class ExportedGraph(FrontendGraph):
     def _input(self) -> Tensor:
-        """Shaped like the input of micro_speech's preprocessor."""
+        """Returns an input that is shaped like that of micro_speech's preprocessor."""
         return Tensor((1, self._settings.window_samples), INT16, name="samples")
 
     def _auto_scale(self, x: Tensor) -> list[Tensor]:

@@ -65,12 +65,15 @@ class MFCC:
 
     @classmethod
     def mlperf_tiny(cls) -> Self:
-        """For MLPerf Tiny's keyword model: a second gives 49 x 10 values."""
+        """Returns the front end of MLPerf Tiny's keyword model: a second gives 49 x 10 values."""
         return cls(step_ms=20, num_coefficients=10, normalize=True, variant="signal")
 
     @classmethod
     def arm_ml_zoo(cls, *, step_ms: float = 20) -> Self:
-        """For Arm's keyword models: a second gives 49 x 10 values. Its DNNs step by 40 ms."""
+        """Returns the front end of Arm's keyword models: a second gives 49 x 10 values.
+
+        Its DNNs step by 40 ms.
+        """
         return cls(window_ms=40, step_ms=step_ms, num_coefficients=10)
 
     @property
@@ -83,12 +86,12 @@ class MFCC:
 
     @property
     def window_samples(self) -> int:
-        """The first frame needs this many samples."""
+        """Says how many samples the first frame needs."""
         return self._settings.window_samples
 
     @property
     def step_samples(self) -> int:
-        """Each further frame needs this many more."""
+        """Says how many more samples each further frame needs."""
         return self._settings.step_samples
 
     def __call__(self, samples: Any) -> Array:
@@ -121,7 +124,10 @@ class MFCC:
             yield bands
 
     def _coefficients(self, bands: Array, peaks: Any = None) -> Array:
-        """Of bands [..., frames, num_bands]. A clip's peak is by default that of its frames."""
+        """Returns the coefficients of bands [..., frames, num_bands].
+
+        A clip's peak is by default that of its frames.
+        """
         rows = np.array(bands)
         if self._settings.normalize:
             rows[..., -1] = rows[..., -1].max(-1, keepdims=True) if peaks is None else peaks

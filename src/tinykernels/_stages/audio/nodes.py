@@ -27,7 +27,10 @@ def signal_op(name: str, inputs: list[Tensor], outputs: list[Tensor], **options:
 
 
 def type_code(dtype: DType) -> int:
-    """For the option T. An op refuses other dtypes before it reads the option."""
+    """Returns the type's number, for the option T.
+
+    An op refuses other dtypes before it reads the option.
+    """
     return SIGNAL_TYPE_CODES.get(dtype, -1)
 
 

@@ -24,7 +24,7 @@ def quantize_features(
     scale: float = _USUAL_SCALE,
     zero_point: int = -128,
 ) -> Array:
-    """uint16 features of any shape as int8, saturated.
+    """Returns uint16 features of any shape as int8, saturated.
 
     "firmware" is `(u * 256 + 333) // 666 - 128`, as in ESPHome and micro_speech; it ignores the
     model's quantization, as they do. "round" (pymicro-wakeword) and "truncate" (microWakeWord)
@@ -41,7 +41,7 @@ def quantize_features(
 
 
 def _only_value(given: Any) -> Any:
-    """The interpreters' details hold a scale or a zero point as an array of one."""
+    # The interpreters' details hold a scale or a zero point as an array of one.
     return given.item() if isinstance(given, np.ndarray) and given.size == 1 else given
 
 

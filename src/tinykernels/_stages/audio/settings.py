@@ -54,7 +54,7 @@ class FrontendSettings(Framing):
 
     @property
     def correction_bits(self) -> int:
-        """The FFT divides by its length, and the root of a filter's weights multiplies."""
+        # The FFT divides by its length, and the root of a filter's weights multiplies.
         return self.fft_length.bit_length() - 1 - WEIGHT_BITS // 2
 
 
@@ -89,7 +89,7 @@ def checked_settings(variant: Any, **given: Any) -> FrontendSettings:
 
 
 def checked_values(**given: Any) -> dict[str, Any]:
-    """Equal settings come out alike, whichever types of number they were given as."""
+    # Equal settings come out alike, whichever types of number they were given as.
     for name, value in given.items():
         if name in _INTEGERS:
             given[name] = as_bounded(value, name, *_INTEGERS[name])

@@ -34,7 +34,7 @@ class FilterBank(NamedTuple):
 
 
 def hann(length: int) -> Array:
-    """In float64, sampled between the points."""
+    """Returns a Hann window in float64, sampled between the points."""
     cosines, _ = cos_and_sin(math.pi * 2 / length * (np.arange(length) + 0.5))
     window: Array = 0.5 - 0.5 * cosines
     return window
@@ -86,7 +86,9 @@ def mel_filter_bank(
 
 
 def pcan_gains(strength: float, offset: float, input_bits: int, gain_bits: int) -> Array:
-    """A parabola for each octave of 2^gain_bits * (noise / 2^input_bits + offset)^-strength."""
+    """Returns a parabola for each octave of 2^gain_bits * (noise / 2^input_bits +
+    offset)^-strength.
+    """
 
     def gains(noises: Array) -> Array:
         bases = noises.astype(FLOAT32) / _f32(1 << input_bits) + _f32(offset)
@@ -108,7 +110,7 @@ def _rounded_weights(weights: Array) -> Array:
 
 
 def _bins_above(lower: float, bins: int, sample_rate: float, variant: Variant) -> tuple[int, Array]:
-    """The first bin of the filter bank, and the frequency of each bin from there on."""
+    """Returns the first bin of the filter bank, and the frequency of each bin from there on."""
     spacing = sample_rate / 2 / (bins - 1)
     if variant == "signal":
         start = round(1 + lower / spacing)

@@ -18,7 +18,7 @@ from .stages import Stage, piece_of
 
 
 def chain(*stages: Stage, quantize: Method = "firmware", hop: int | None = None) -> Model:
-    """One model that runs front ends, kernels and models in turn, from fresh state.
+    """Returns one model that runs front ends, kernels and models in turn, from fresh state.
 
     Its `to_tflite()` gives a file on which TFLM computes the same bits. After a front end, a call
     takes the samples of one step, and the stream starts as if silence had come before.
@@ -71,7 +71,7 @@ def _arithmetic_of(stages: Sequence[Stage]) -> dict[str, Any]:
 
 
 def _first_input(stages: Sequence[Stage]) -> Tensor | None:
-    """A Delay takes chunks of any length, so the stage after it decides."""
+    # A Delay takes chunks of any length, so the stage after it decides.
     fixed = next((stage for stage in stages if not isinstance(stage, Delay)), stages[0])
     if fixed is stages[0]:
         return None

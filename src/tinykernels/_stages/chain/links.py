@@ -15,7 +15,7 @@ from .piece import Assembly, Piece
 
 
 def frames_taken(before: Piece, after: Piece) -> int:
-    """How many calls of `before` fill the inputs of `after`."""
+    """Returns how many calls of `before` fill the inputs of `after`."""
     sizes = [y.size for y in before.outputs]
     if s := before.cepstrum:
         sizes = [sizes[0] // s.num_bands * s.num_coefficients]
@@ -31,7 +31,7 @@ def frames_taken(before: Piece, after: Piece) -> int:
 
 
 def joined(before: Piece, after: Piece, hop: int, method: Method, assembly: Assembly) -> Piece:
-    """`before` runs `hop` times for each call of `after`, which sees its newest frames."""
+    # `before` runs `hop` times for each call of `after`, which sees its newest frames.
     frames = frames_taken(before, after)
     sizes = [frames * y.size for y in before.outputs]
     before = assembly.repeated(before, hop)
@@ -57,7 +57,7 @@ def joined(before: Piece, after: Piece, hop: int, method: Method, assembly: Asse
 
 
 def _in_turn(first: Nodes, second: Nodes) -> Nodes:
-    """A model's opening CALL_ONCE stays in front, where our compiler runs it at load time."""
+    # A model's opening CALL_ONCE stays in front, where our compiler runs it at load time.
     opening = second[:1] if second and second[0].op == "CALL_ONCE" else []
     return Nodes(opening + first + second[len(opening) :])
 
@@ -70,7 +70,7 @@ def coefficients(nodes: Nodes, bands: Tensor, settings: CepstrumSettings) -> Ten
 
 
 def _scaled_features(nodes: Nodes, x: Tensor, port: Tensor, method: Method) -> Tensor:
-    """A table gives each method's exact rounding, which QUANTIZE would not."""
+    # A table gives each method's exact rounding, which QUANTIZE would not.
     if port.dtype == FLOAT32:
         return nodes.arithmetic("MUL", nodes.cast(x, FLOAT32), FEATURE_UNIT)
     if port.dtype in (INT16, INT32):
@@ -101,5 +101,5 @@ def _converted(nodes: Nodes, x: Tensor, port: Tensor) -> Tensor:
 
 
 def _signed(x: Tensor) -> Tensor:
-    """TFLM converts uint8 only to and from int8."""
+    # TFLM converts uint8 only to and from int8.
     return Tensor(x.shape, INT8, Quantization.of(x.scale, x.zero_point - 128))

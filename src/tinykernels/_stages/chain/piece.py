@@ -83,7 +83,7 @@ class Assembly:
         return replace(piece, nodes=nodes, inputs=arguments, outputs=outputs, ready=flag)
 
     def window(self, nodes: Nodes, newest: Tensor, size: int) -> Tensor:
-        """The last `size` values, which start as zeros."""
+        """Returns the last `size` values, which start as zeros."""
         newest = nodes.reshape(newest, (newest.size,))
         if size == newest.size:
             return newest

@@ -38,7 +38,7 @@ Stage = Model | Frontend | MFCC | StreamKernel
 
 
 def piece_of(stage: Stage, given: Tensor | None, assembly: Assembly) -> Piece:
-    """`given` is what the stage before gives, to which kernels adapt."""
+    # `given` is what the stage before gives, to which kernels adapt.
     if isinstance(stage, Model):
         return _model(stage, assembly)
     if isinstance(stage, StreamKernel):
@@ -62,7 +62,7 @@ def _framed(graph: Graph, step: int, assembly: Assembly) -> Piece:
 
 
 def _model(model: Model, assembly: Assembly) -> Piece:
-    """With subgraphs and variables renamed, so that they meet no other stage's."""
+    """Returns the model with subgraphs and variables renamed, so that they meet no other's."""
     main, *subgraphs = graphs = read(write(program_of(model).network)).graphs
     prefix, offset = assembly.new_name(), len(assembly.subgraphs)
     for node in (node for graph in graphs for node in graph.nodes):
@@ -124,7 +124,7 @@ def _is_always_ready(kernel: StreamKernel, settings: dict[str, Any]) -> bool:
 
 
 def _make_builtin(node: Node) -> None:
-    """TFLM's SVDF has fewer types and activations than ours, and needs a bias with a scale."""
+    # TFLM's SVDF has fewer types and activations than ours, and needs a bias with a scale.
     x, _, time, bias, state = node.inputs
     assert x and time and state  # noqa: PT018
     if x.dtype == FLOAT16:

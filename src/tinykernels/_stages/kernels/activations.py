@@ -10,7 +10,7 @@ _NAMES = (None, *get_args(ActivationName))
 
 
 def activation_code(name: object) -> int:
-    """The number that a node's `fused_activation_function` gives this activation."""
+    """Returns the number that a node's `fused_activation_function` gives this activation."""
     is_name = name is None or isinstance(name, str)
     if is_name and name in _NAMES:
         return _NAMES.index(name)

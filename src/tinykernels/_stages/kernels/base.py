@@ -26,7 +26,7 @@ _CACHED_ARENA_BYTES = 1 << 20
 
 
 def result(dtype: DType, like: Tensor | None = None) -> Tensor:
-    """An output whose shape the op decides, quantized as `like` is."""
+    """Returns an output whose shape the op decides, quantized as `like` is."""
     return Tensor((), dtype, like.quantization if like else None, infer_shape=True)
 
 
@@ -73,7 +73,7 @@ def apply(
 def _function(
     make_node: Callable[..., Node], ports: Any, parameters: Any, settings: _settings.Settings
 ) -> tuple[Program, list[Instance]]:
-    """With its idle instances."""
+    """Compiles a node, and returns the program with a list of instances that nobody is using."""
     tensors = [Tensor(*port) for port in ports]
     node = make_node(*tensors, *parameters)
     return compile_graph([node], tensors, node.outputs), []
@@ -87,7 +87,7 @@ class StreamKernel(Stateful):
     """
 
     def __init__(self, example: Tensor, **arguments: Any) -> None:
-        """`example` is any valid input: compiling for it reports bad parameters at once."""
+        # `example` is any valid input: compiling for it reports bad parameters at once.
         self._given = arguments
         self._settings = _settings.current()
         self._prepared: dict[tuple[Shape, DType], tuple[Program, Instance]] = {}
@@ -99,7 +99,9 @@ class StreamKernel(Stateful):
         raise NotImplementedError
 
     def _stream_shape(self, shape: Shape) -> Shape:
-        """One valid shape for all those that can share a state, as chunks of any length do."""
+        """Returns one valid shape for all those that can share a state, as chunks of any length
+        do.
+        """
         return shape
 
     def reset(self) -> None:
@@ -188,7 +190,9 @@ class StreamKernel(Stateful):
         return program, checked_inputs((x,), program.inputs, True)
 
     def _read_state(self) -> list[Array]:
-        """Nothing before the first call; then the stream's dtype and shape, and the op's pieces."""
+        """Returns the state, which is empty before the first call; then the stream's dtype and
+        shape, and the op's pieces.
+        """
         with self._switch:
             if self._instance is None:
                 return []

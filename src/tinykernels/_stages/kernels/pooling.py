@@ -29,7 +29,7 @@ def average_pool(
     quantization: tuple[float, int] | None = None,
     out: Any = None,
 ) -> Array:
-    """The mean of each window of an NHWC or NDHWC array of float32, int16 or int8.
+    """Returns the mean of each window of an NHWC or NDHWC array of float32, int16 or int8.
 
     `size` and `stride` are one number, or one for each spatial axis; `stride` defaults to `size`.
     "same" padding gives ceil(length / stride) windows along an axis, and its cells are not counted.
@@ -51,7 +51,10 @@ def max_pool(
     quantization: tuple[float, int] | None = None,
     out: Any = None,
 ) -> Array:
-    """The largest value of each window, skipping NaN. The arguments are as for `average_pool`."""
+    """Returns the largest value of each window, skipping NaN.
+
+    The arguments are as for `average_pool`.
+    """
     return _pool("tk.max_pool", x, size, stride, padding, activation, quantization, out)
 
 
@@ -65,7 +68,10 @@ def l2_pool(
     quantization: tuple[float, int] | None = None,
     out: Any = None,
 ) -> Array:
-    """The root mean square of each window of float32. The arguments are as for `average_pool`."""
+    """Returns the root mean square of each window of float32.
+
+    The arguments are as for `average_pool`.
+    """
     return _pool("tk.l2_pool", x, size, stride, padding, activation, quantization, out)
 
 

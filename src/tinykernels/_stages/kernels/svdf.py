@@ -75,7 +75,8 @@ class SVDF(StreamKernel):
         )
 
     def get_nnapi_state(self) -> Array:
-        """The state as NNAPI's state tensor: [batch, filters * memory], as `weights_time`'s dtype.
+        """Returns the state as NNAPI's state tensor: [batch, filters * memory], as `weights_time`'s
+        dtype.
 
         Each filter has its last memory - 1 features, oldest first, and then an empty slot. Before
         the first call, the batch is 1.
@@ -151,7 +152,7 @@ def _copied_weights(feature: Any, time: Any, bias: Any) -> tuple[Array, Array, A
 
 
 def _checked_quantization(given: Any) -> dict[str, tuple[float, int]]:
-    """In one order and with float32 scales, since saved state is tied to how it prints."""
+    """Returns it in one order and with float32 scales, since saved state depends on its text."""
     expected = (
         f"int8 weights need quantization: a mapping from each of {', '.join(map(repr, _QUANTIZED))}"
         " to a scale or a (scale, zero point)"

@@ -44,7 +44,8 @@ def fft_auto_scale(input_tensor: Any) -> Any:
 
 
 def rfft(input_tensor: Any, fft_length: int) -> Any:
-    """The spectrum of int16, int32 or float32 frames, which are padded with zeros to `fft_length`.
+    """Returns the spectrum of int16, int32 or float32 frames, which are padded with zeros to
+    `fft_length`.
 
     It has fft_length + 2 values: real and imaginary parts in turn. Integers are divided by
     `fft_length`, which must be even, at least 4, and have no prime factor above 5.
@@ -53,7 +54,7 @@ def rfft(input_tensor: Any, fft_length: int) -> Any:
 
 
 def irfft(input_tensor: Any, fft_length: int) -> Any:
-    """The inverse of `rfft` for float32. Integers are divided by `fft_length` once more."""
+    """Returns the inverse of `rfft` for float32. Integers are divided by `fft_length` once more."""
     x, length = _frames(input_tensor), as_integer(fft_length, "fft_length")
     if x.shape[-1] != length + 2:
         raise ValueError(
@@ -63,7 +64,7 @@ def irfft(input_tensor: Any, fft_length: int) -> Any:
 
 
 def energy(input_tensor: Any, start_index: int = 0, end_index: int = -1) -> Any:
-    """The uint32 squared magnitudes of an int16 spectrum. Bins outside the range are zero.
+    """Returns the uint32 squared magnitudes of an int16 spectrum. Bins outside the range are zero.
 
     An `end_index` of -1 includes the last bin.
     """
@@ -81,13 +82,15 @@ def filter_bank(
     lower_band_limit: float,
     upper_band_limit: float,
 ) -> Any:
-    """The uint64 mel channels of uint32 energies, which cover 0 Hz to half the sample rate."""
+    """Returns the uint64 mel channels of uint32 energies, which cover 0 Hz to half the sample
+    rate.
+    """
     band = sample_rate, num_channels, lower_band_limit, upper_band_limit
     return _on_frames(_filter_bank_node, (_frames(input_tensor),), *band)
 
 
 def filter_bank_square_root(input_tensor: Any, scale_bits: Any) -> Any:
-    """The uint32 roots of uint64 channels, shifted right by `fft_auto_scale`'s shifts.
+    """Returns the uint32 roots of uint64 channels, shifted right by `fft_auto_scale`'s shifts.
 
     `scale_bits` is one integer, or an int32 for each frame.
     """
@@ -129,7 +132,7 @@ def pcan(
 
 
 def filter_bank_log(input_tensor: Any, output_scale: int, input_correction_bits: int) -> Any:
-    """`output_scale * ln(x << input_correction_bits)` of uint32 channels, as int16."""
+    """Returns `output_scale * ln(x << input_correction_bits)` of uint32 channels, as int16."""
     scale = as_integer(output_scale, "output_scale")
     bits = as_integer(input_correction_bits, "input_correction_bits")
     return _on_frames(nodes.log, (_frames(input_tensor),), scale, bits)
@@ -158,7 +161,7 @@ def _check_shape(array: Array, shape: tuple[int, ...], name: str) -> None:
 def _on_frames(
     make_node: Callable[..., Node], arrays: tuple[Array, ...], *parameters: Hashable
 ) -> Any:
-    """All arrays start with the leading axes of the first."""
+    # All arrays start with the leading axes of the first.
     leading = arrays[0].shape[:-1]
     if not leading:
         return apply(make_node, arrays, *parameters)

@@ -18,13 +18,13 @@ _MAX_LENGTH = 1 << 22
 
 @default_float_mode()
 def hann_window_weights(window_length: int, shift: int, dtype: Any = np.int16) -> Array:
-    """A Hann window. int16 weights are scaled by 2^shift; float weights are not."""
+    """Returns a Hann window. int16 weights are scaled by 2^shift; float weights are not."""
     return _stored(tables.hann(_length(window_length)), shift, dtype)
 
 
 @default_float_mode()
 def square_root_hann_window_weights(window_length: int, shift: int, dtype: Any = np.int16) -> Array:
-    """The root of a Hann window, to apply both before an FFT and after its inverse."""
+    """Returns the root of a Hann window, to apply both before an FFT and after its inverse."""
     return _stored(_root_hann(window_length), shift, dtype)
 
 
@@ -32,14 +32,14 @@ def square_root_hann_window_weights(window_length: int, shift: int, dtype: Any =
 def square_root_hann_cwola_window_weights(
     window_length: int, window_step: int, shift: int, dtype: Any = np.int16
 ) -> Array:
-    """The root of a Hann window, scaled so that its squares overlap and add up to 1."""
+    """Returns the root of a Hann window, scaled so that its squares overlap and add up to 1."""
     weights = _root_hann(window_length)
     step = as_bounded(window_step, "window_step", 1, len(weights))
     return _stored(weights / math.sqrt(len(weights) / (2 * step)), shift, dtype)
 
 
 def get_pow2_fft_length(input_length: int) -> tuple[int, int]:
-    """The least power of two that holds `input_length` samples, and its number of bits."""
+    """Returns the least power of two that holds `input_length` samples, and its number of bits."""
     bits = (as_bounded(input_length, "input_length", 3, _MAX_LENGTH) - 1).bit_length()
     return 1 << bits, bits
 
@@ -51,7 +51,7 @@ def calc_start_end_indices(
     lower_band_limit: float,
     upper_band_limit: float,
 ) -> tuple[int, int]:
-    """The range of bins that `filter_bank` reads, to pass to `energy`."""
+    """Returns the range of bins that `filter_bank` reads, to pass to `energy`."""
     band = sample_rate, num_channels, lower_band_limit, upper_band_limit
     bank = checked_filter_bank(_bins(fft_length), *band)
     return bank.start_index, bank.end_index
@@ -64,7 +64,7 @@ def filter_bank_weights(
     lower_band_limit: float,
     upper_band_limit: float,
 ) -> tuple[Array, ...]:
-    """The int16 tables of a SignalFilterBank op, in the order of its inputs.
+    """Returns the int16 tables of a SignalFilterBank op, in the order of its inputs.
 
     They are the weights, the unweights, and each band's first bin, first weight and width.
     """
@@ -74,7 +74,7 @@ def filter_bank_weights(
 
 @default_float_mode()
 def wide_dynamic_func_lut(strength: float, offset: float, input_bits: int, gain_bits: int) -> Array:
-    """The int16 gain table of a SignalPCAN op."""
+    """Returns the int16 gain table of a SignalPCAN op."""
     return tables.pcan_gains(
         as_real(strength, "strength", 0, 1e30),
         as_real(offset, "offset", 0, 1e30),

@@ -25,7 +25,7 @@ class Classes:
         return self._of_both(values.reshape(-1, self._head.width))
 
     def _of_both(self, scores: Array) -> Array:
-        """A single score stands for two classes. On the threshold itself, the second one wins."""
+        # A single score stands for two classes. On the threshold itself, the second one wins.
         if scores.shape[1] > 1:
             return scores
         return np.hstack((np.nextafter(2 * self._threshold - scores, -np.inf), scores))

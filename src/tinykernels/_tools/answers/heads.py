@@ -53,7 +53,7 @@ class Head:
 
     @property
     def is_detector(self) -> bool:
-        """A detector gives a box beside the scores of each of its candidates."""
+        # A detector gives a box beside the scores of each of its candidates.
         others = (port for port in self._graph.outputs if port is not self.tensor)
         rows = self.tensor.shape[:-1]
         return self.cells > 1 and any(p.shape[:-1] == rows and p.shape[-1] >= 4 for p in others)

@@ -79,7 +79,7 @@ class MainOutput:
         return ready
 
     def values(self, outputs: Sequence[Array]) -> Array:
-        """Real values [steps, size]."""
+        """Returns real values [steps, size]."""
         stored = outputs[self.position]
         return real_values(stored.reshape(len(stored), self.tensor.size), self.tensor)
 
@@ -103,7 +103,10 @@ class MainOutput:
         return np.lexsort((-peaks, ~is_wanted))
 
     def levels(self, values: Array) -> Array:
-        """Each step's one value, from 0 to 255. Firmware takes a uint8 output as it is stored."""
+        """Returns each step's one value, from 0 to 255.
+
+        Firmware takes a uint8 output as it is stored.
+        """
         is_stored = self.tensor.dtype == UINT8
         unit, zero = (self.tensor.scale or 1, self.tensor.zero_point) if is_stored else (1 / 256, 0)
         return np.asarray(np.fmin(np.fmax(np.rint(values[:, 0] / unit) + zero, 0), 255), UINT8)

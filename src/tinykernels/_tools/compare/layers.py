@@ -92,7 +92,7 @@ class Comparer(FileJob[Tally]):
         return Tally(total, agree, sums)
 
     def _agreeing(self, outputs: Block, answer: Array, first_step: int) -> int:
-        """A step that gives no answer gives no other one either."""
+        # A step that gives no answer gives no other one either.
         output = self.classes.output
         both = output.values(outputs), real_values(answer.reshape(len(answer), -1), self._answer)
         mine, other = (self.classes.best(self.classes.scores(values)) for values in both)
@@ -101,7 +101,7 @@ class Comparer(FileJob[Tally]):
         return int((is_number & is_same | ~output.counts(outputs, first_step)).sum())
 
     def _both_inputs(self, stream: InputStream) -> Iterator[Block]:
-        """The quantized model's, and then the float model's."""
+        """Yields the quantized model's, and then the float model's."""
         ports = self.setup.graph.inputs, self._real.graph.inputs
         blocks = iter(stream)
         blocks = itertools.chain([next(blocks)], blocks)  # now it knows what the file holds
@@ -124,7 +124,7 @@ class Comparer(FileJob[Tally]):
 
 
 def _unheard(blocks: Iterator[Block]) -> Iterator[Block]:
-    """The second reading of a file has nothing new to say."""
+    """Mutes the notes, since the second reading of a file has nothing new to say."""
     while True:
         with muted():
             block = next(blocks, None)
@@ -142,7 +142,7 @@ def _check_order(real: Setup, quantized: Setup) -> None:
 
 
 def _exposing(setup: Setup, tensors: Sequence[Tensor]) -> Program:
-    """The model, with these tensors as its outputs."""
+    """Returns the model, with these tensors as its outputs."""
     model, network = setup.model, program_of(setup.model).plan.network
     main, *others = network.graphs
     originals = dict(zip(setup.graph.tensors, main.tensors, strict=True))

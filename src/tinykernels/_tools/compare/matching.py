@@ -43,7 +43,10 @@ class _Layers:
 
 
 def match_ports(ours: Sequence[Tensor], theirs: Sequence[Tensor]) -> list[int | None]:
-    """For each of `ours`, its place among `theirs`. Each conversion has an order of its own."""
+    """Returns the place of each of `ours` among `theirs`.
+
+    Each conversion has an order of its own.
+    """
     free, found = dict(enumerate(theirs)), dict[int, int]()
     for key in (lambda t: t.signature_name, lambda t: t.name, lambda t: True):
         for position, port in enumerate(ours):
@@ -54,7 +57,10 @@ def match_ports(ours: Sequence[Tensor], theirs: Sequence[Tensor]) -> list[int | 
 
 
 def match_layers(quantized: Graph, real: Graph) -> dict[Tensor, Tensor]:
-    """By op, shape and what they are computed from. Failing that, by name, and then by order."""
+    """Matches layers by op, shape and what they are computed from.
+
+    Failing that, by name, and then by order.
+    """
     ours, theirs = _Layers(quantized), _Layers(real)
     places = zip(quantized.inputs, match_ports(quantized.inputs, real.inputs), strict=True)
     pairs = {port: real.inputs[k] for port, k in places if k is not None}
@@ -93,7 +99,7 @@ def count_layers(graph: Graph) -> int:
 
 
 def _distance(ours: Sequence[Tensor], theirs: Sequence[Tensor]) -> float:
-    """Between two nodes' constants, which tell parallel branches apart."""
+    """Measures how far two nodes' constants differ, which tells parallel branches apart."""
     total = 0.0
     for mine, other in zip(ours, theirs, strict=False):
         if mine.data is not None and other.data is not None:

@@ -86,7 +86,7 @@ class Classifier(FileJob[Marks]):
 
 
 def _marked(true: int, predicted: Array, scores: Array, steps: Array | None) -> Marks:
-    """`steps` has the number of each step, of which each may have several answers."""
+    # `steps` has the number of each step, of which each may have several answers.
     if np.isnan(scores).any():
         raise ValueError("the model's answer is NaN")
     mistakes = []

@@ -126,7 +126,7 @@ class Listener(FileJob[Heard]):
 
 
 def detections_by_cutoff(levels: Array, window: int, frames_per_step: int) -> Array:
-    """A detector for each cutoff, which is spared the stretches where it only waits."""
+    """Returns a detector for each cutoff, which is spared the stretches where it only waits."""
     counts = np.zeros(LEVELS, np.int64)
     memory = REFRACTORY_FRAMES // frames_per_step + 2 * window + 2  # steps, after which all is calm
     totals = np.cumsum(np.pad(levels, (window, 0)), dtype=np.int64)

@@ -68,12 +68,12 @@ class Evaluation(ResultOnFiles):
 
     @property
     def precision(self) -> list[float | None]:
-        """Has a share for each class, or None if the class was never predicted."""
+        """Gives a share for each class, or None if the class was never predicted."""
         return _shares(self.confusion.diagonal(), self.confusion.sum(axis=0))
 
     @property
     def recall(self) -> list[float | None]:
-        """Has a share for each class, or None if the class has no files."""
+        """Gives a share for each class, or None if the class has no files."""
         return _shares(self.confusion.diagonal(), self.support)
 
     def _facts(self) -> dict[str, Any]:

@@ -52,13 +52,13 @@ class SelfTest(NamedTuple):
 
     @property
     def is_constant(self) -> bool:
-        """Then it cannot tell whether the model reads its inputs at all."""
+        """Tells whether the answers never change, so that they cannot show that inputs are read."""
         same = all((output.values == output.values[:, :1]).all() for output in self.outputs)
         return same and self.steps > 1
 
 
 def first_steps(model: Model, stream: Iterable[Block], shares: int) -> list[Block]:
-    """As many as fit one of so many shares of the budget, and at least one."""
+    """Returns as many as fit one of so many shares of the budget, and at least one."""
     ports = network_of(model).graphs[0].inputs
     count = _step_count(model, sum(port.nbytes for port in ports), _BUDGET_BYTES // shares)
     steps = itertools.islice(each_step(stream), count)
@@ -68,7 +68,7 @@ def first_steps(model: Model, stream: Iterable[Block], shares: int) -> list[Bloc
 
 
 def seeded_steps(model: Model) -> list[Block]:
-    """Of a few seeds, the one whose answers vary most, since noise often leaves a model cold."""
+    """Returns the steps of the seed whose answers vary most, since noise may leave a model cold."""
     ports = network_of(model).graphs[0].inputs
     lengths = [_pattern_length(port) for port in ports]
     step_bytes = sum(n * port.dtype.itemsize for n, port in zip(lengths, ports, strict=True))
@@ -109,7 +109,7 @@ def _step_count(model: Model, input_bytes: int, budget: int) -> int:
 
 
 def _coprime(start: int, step: int, size: int) -> int:
-    """A period that shares no factor with a tensor's size meets every channel and column."""
+    # A period that shares no factor with a tensor's size meets every channel and column.
     return next(number for number in itertools.count(start, step) if math.gcd(number, size) == 1)
 
 
@@ -128,7 +128,7 @@ def _filled(step: Block, ports: Sequence[Tensor]) -> Block:
 
 
 def make_self_test(model: Model, runs: Sequence[Sequence[Block]]) -> SelfTest:
-    """With the answers of TFLM before October 2026 too, if `model` gives others."""
+    """Makes the test, also with the answers of TFLM before October 2026 if those differ."""
     network = network_of(model)
     own, defined = _answers(model, runs)
     older, _ = _answers(model, runs, legacy_multipliers=True)
@@ -150,7 +150,7 @@ def make_self_test(model: Model, runs: Sequence[Sequence[Block]]) -> SelfTest:
 def _answers(
     model: Model, runs: Sequence[Sequence[Block]], **changes: bool
 ) -> tuple[list[Array], list[Array]]:
-    """For each output, the values that are kept and which of them are defined, by step."""
+    """Returns each output's kept values, and which of them are defined, by step."""
     graph = network_of(model).graphs[0]
     ports = [place for key, place in places(graph).items() if key.startswith("output_")]
     values: list[list[Array]] = [[] for _ in ports]
@@ -168,7 +168,7 @@ def _answers(
 
 
 def _computes_in_float(network: Network) -> bool:
-    """A board's libm, and a compiler that fuses multiplies and adds, then change the last bits."""
+    # A board's libm, and a compiler that fuses multiplies and adds, then change the last bits.
     nodes = (node for graph in network.graphs for node in graph.nodes if node.op != "DEQUANTIZE")
     return any(tensor.dtype == FLOAT32 for node in nodes for tensor in node.outputs)
 

@@ -32,7 +32,7 @@ def header_for(source: Path) -> Path:
 
 
 def prefix_for(source: Path) -> str:
-    """Every name starts with the file's, so that a program can hold several models."""
+    # Every name starts with the file's, so that a program can hold several models.
     return identifier(source.stem, "model").removesuffix("_data")
 
 

@@ -16,7 +16,7 @@ _TFLM_ARENA_BYTES = 64 << 20
 
 
 def is_installed(peer: str) -> bool:
-    """The packages that `compat.install()` supplies have no file, and do not count."""
+    # The packages that `compat.install()` supplies have no file, and do not count.
     spec = importlib.util.find_spec(PACKAGES[peer])
     return spec is not None and spec.has_location
 
@@ -50,7 +50,7 @@ def tflm(content: bytes, output_count: int, arena_bytes: int = _TFLM_ARENA_BYTES
 
 
 def litert(content: bytes, output_count: int, threads: int = 1) -> Call:
-    """With its default delegate, XNNPACK."""
+    """Opens LiteRT with its default delegate, XNNPACK."""
     from ai_edge_litert.interpreter import Interpreter
 
     interpreter = Interpreter(model_content=content, num_threads=threads)

@@ -32,7 +32,10 @@ def time_steps(
 
 
 def race(model: Model, block: Block, peer: str, seconds: float) -> dict[str, Any]:
-    """As `bench --json` prints it. Our side runs in the child too, to meet the same noise."""
+    """Returns the result as `bench --json` prints it.
+
+    Our side runs in the child too, to meet the same noise.
+    """
     if not peers.is_installed(peer):
         return {"peer": peer, "error": "not installed"}
     try:

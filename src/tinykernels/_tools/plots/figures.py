@@ -41,7 +41,7 @@ def checked_plot(plot: str | os.PathLike[str] | None, sources: Sequence[Path]) -
 
 @contextlib.contextmanager
 def drawing(path: Path, size: tuple[float, float]) -> Iterator[Any]:
-    """A figure that is saved as a PNG in the end. Names in it stay plain text."""
+    """Yields a figure that is saved as a PNG in the end. Names in it stay plain text."""
     matplotlib = require_matplotlib()
     from matplotlib.figure import Figure
 
@@ -85,7 +85,7 @@ def save_confusion(
 
 
 def _shares(cells: Array, support: Array) -> Array:
-    """In percent. Where classes must share a pixel, it shows the largest."""
+    """Returns the shares in percent. Where classes must share a pixel, it shows the largest."""
     group, files = -(-len(cells) // _MOST_DRAWN), np.maximum(support, 1)[:, None]
     rows = [
         (100 * cells[start : start + group] / files[start : start + group]).max(axis=0)
@@ -97,7 +97,7 @@ def _shares(cells: Array, support: Array) -> Array:
 def save_curve(
     path: Path, title: str, rates: Sequence[float], recall: Sequence[float], chosen: int
 ) -> None:
-    """A cutoff so low that the detector stays deaf has few false accepts, and is drawn faintly."""
+    # A cutoff so low that the detector stays deaf has few false accepts, and is drawn faintly.
     start = max(range(len(rates)), key=lambda level: (rates[level], -level))
     with drawing(path, (7.5, 4.8)) as figure:
         axes = figure.subplots()
@@ -123,7 +123,9 @@ def save_curve(
 def save_layers(
     path: Path, title: str, names: Sequence[str], decibels: Array, saturated: Array
 ) -> None:
-    """In the order of the nodes, where a fall shows the layer that lost the signal."""
+    """Plots the layers in the order of the nodes, where a fall shows the one that
+    lost the signal.
+    """
     finite = decibels[np.isfinite(decibels)]
     low, high = min(finite.min(initial=0), 0), max(finite.max(initial=0), 10) * 1.08
     heights, places = np.nan_to_num(decibels, nan=0, posinf=high, neginf=low), range(len(names))

@@ -59,12 +59,12 @@ class FileResult:
 
     @property
     def outputs(self) -> tuple[Array, ...]:
-        """Has the stored values [steps, *shape] of each of the model's outputs."""
+        """Gives the stored values [steps, *shape] of each of the model's outputs."""
         return tuple(spool.whole() for spool in self._kept())
 
     @property
     def peaks(self) -> Array | None:
-        """Has the answer's highest real values, by class. It is None if no step counts."""
+        """Gives the answer's highest real values, by class. It is None if no step counts."""
         self._kept()
         return None if self._peaks is None else self._peaks.whole()
 

@@ -49,5 +49,5 @@ def _cells(spool: Spool, port: Tensor) -> Iterator[list[str]]:
 
 
 def _as_text(name: str) -> str:
-    """An apostrophe keeps a spreadsheet from running it as a formula."""
+    # An apostrophe keeps a spreadsheet from running it as a formula.
     return _FORMULA.sub(r"\1'", printable(name))

@@ -68,7 +68,7 @@ class Verification(Result):
 
     @property
     def result(self) -> Agreement:
-        """Is "different" if any input differs, or else "error" if any could not be compared."""
+        """Gives "different" if any input differs, or else "error" if any could not be compared."""
         found = {entry.result for entry in self.inputs}
         return "different" if "different" in found else "error" if "error" in found else "equal"
 

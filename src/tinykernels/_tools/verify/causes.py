@@ -86,7 +86,7 @@ def _other_arithmetic(model: Model, stream: Iterable[Block], attempt: Attempt) -
 def _shifted_input(
     model: Model, stream: Iterable[Block], report: Finding, attempt: Attempt
 ) -> Iterator[str]:
-    """A cast between uint8 and int8 keeps the bits, where it should subtract 128."""
+    # A cast between uint8 and int8 keeps the bits, where it should subtract 128.
     if not any(port.dtype in (INT8, UINT8) for port in model.inputs):
         return
     shifted = (
@@ -111,7 +111,7 @@ def _is_input(model: Model, difference: Difference | None) -> bool:
 def _overwritten_input(
     model: Model, stream: Iterable[Block], first: Difference, report: Finding
 ) -> Iterator[str]:
-    """TFLM uses an input's memory again once the nodes that read it have run."""
+    # TFLM uses an input's memory again once the nodes that read it have run.
     output = report.first_output
     if _is_input(model, first) and (output is None or output.step > first.step):
         yield "Invoke overwrites the input, so print it before Invoke, and not after"

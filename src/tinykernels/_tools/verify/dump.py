@@ -172,7 +172,7 @@ class Dump:
             self._forms[key] = likeliest.form
 
     def __iter__(self) -> Iterator[Block]:
-        """The inputs that the dump holds."""
+        """Yields the inputs that the dump holds."""
         for step in range(self.steps):
             keys = [f"input_{position}" for position in range(len(self._graph.inputs))]
             if missing := [key for key in keys if step not in self._values.get(key, {})]:
@@ -182,7 +182,7 @@ class Dump:
             yield tuple(self._values[key][step][None] for key in keys)
 
     def compare(self, model: Model, stream: Iterable[Block], tolerance: float) -> Finding:
-        """`stream` is read again if something differs."""
+        # `stream` is read again if something differs.
         report, forms = self._compare(Tracer(model), stream, tolerance), self._forms
         if not report.is_equal and self._other_readings:
             other = copy.copy(self)
@@ -268,7 +268,7 @@ class Dump:
         return problem
 
     def _doubt_the_node(self, report: Finding) -> None:
-        """A node is to blame only if the dump shows that all its inputs were right."""
+        # A node is to blame only if the dump shows that all its inputs were right.
         if (first := report.first) is None or first.place.node is None:
             return
         shown = {self._places[k].tensor for k in report.compared if first.step in self._values[k]}

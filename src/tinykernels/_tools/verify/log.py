@@ -57,7 +57,10 @@ class _Printed(NamedTuple):
 
 
 def read_log(content: bytes, tensor_of: Callable[[str], Tensor]) -> dict[str, list[Interpretation]]:
-    """For each key, the readings that fit, the likeliest first. "12 34" may be hex or decimal."""
+    """Returns the readings that fit each key, the likeliest first.
+
+    "12 34" may be hex or decimal.
+    """
     if printed := _keyed_lines(_lines(content)):
         return {key: _readings(key, tensor_of(key), steps) for key, steps in printed.items()}
     return _plain_lists(_lines(content), tensor_of("output_0"))
@@ -68,7 +71,7 @@ def has_keyed_lines(content: bytes) -> bool:
 
 
 def _lines(content: bytes) -> Iterator[str]:
-    """Only ASCII counts, so UTF-16 and the noise of a booting board need no decoding."""
+    # Only ASCII counts, so UTF-16 and the noise of a booting board need no decoding.
     for part in _WHOLE_LINES.finditer(_ESCAPE.sub(b"", content.replace(b"\0", b""))):
         for line in part[0].splitlines():
             yield line.decode("ascii", "replace")
@@ -90,7 +93,9 @@ def _keyed_lines(lines: Iterable[str]) -> dict[str, dict[int, _Printed]]:
 
 
 def _plain_lists(lines: Iterable[str], output: Tensor) -> dict[str, list[Interpretation]]:
-    """In a log without keys, the lines that have one label and as many numbers as the output."""
+    """Finds the lines of a log without keys that have one label and the output's
+    count of numbers.
+    """
     groups: dict[str, list[_Printed]] = defaultdict(list)
     for number, line in enumerate(lines, 1):
         words = re.sub("[:=>]", r"\g<0> ", line).translate(_SEPARATORS).split()
@@ -137,7 +142,10 @@ def _hex_pairs(words: list[str], tensor: Tensor) -> Array:
 
 
 def _hex_numbers(words: list[str], tensor: Tensor) -> Array:
-    """Bytes or whole values, with or without "0x". `%x` widens a negative int8 to ffffff80."""
+    """Reads bytes or whole values, with or without "0x".
+
+    `%x` widens a negative int8 to ffffff80.
+    """
     numbers = [int(word, 16) for word in words]
     width = tensor.dtype.itemsize if len(numbers) == tensor.size else 1
     low = -1 << 8 * width - 1
@@ -194,7 +202,7 @@ def _readings(key: str, tensor: Tensor, printed: Mapping[int, _Printed]) -> list
 
 
 def _most_telling(errors: list[ValueError], printed: Mapping[int, _Printed]) -> ValueError:
-    """That of the form which the words look like."""
+    """Returns the error of the form that the words look like."""
     has_lists = sum(len(entry.words) for entry in printed.values()) > len(printed)
     if has_lists and all(len(word) < 32 and _is_number(word) for word in _words(printed)):
         return errors[1]

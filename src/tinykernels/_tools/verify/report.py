@@ -66,7 +66,7 @@ class Difference:
 
 
 def _distances(ours: Array, theirs: Array) -> Array:
-    """Infinite between a NaN and a number."""
+    """Returns the distances, which are infinite between a NaN and a number."""
     if ours.dtype.kind in "iu":  # in a way that neither overflows nor rounds 64 bits
         high, low = np.maximum(ours, theirs), np.minimum(ours, theirs)
         return np.asarray(np.subtract(high, low).view(f"u{ours.itemsize}"), np.float64)
@@ -76,7 +76,7 @@ def _distances(ours: Array, theirs: Array) -> Array:
 
 
 def differing(ours: Array, theirs: Array, tolerance: float = 0) -> Array:
-    """Without a tolerance, compares bits. The one allowance is a NaN's payload and sign."""
+    # Without a tolerance, compares bits. The one allowance is a NaN's payload and sign.
     if tolerance:
         return np.asarray(_distances(ours, theirs) > tolerance)
     if ours.dtype.kind != "f":

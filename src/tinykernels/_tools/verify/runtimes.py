@@ -59,7 +59,7 @@ class Runtime:
         self._most_rows = max(_MULTIPLY_ADDS_PER_CALL // max(macs, 1), 1)
 
     def compare(self, stream: Iterable[Block]) -> Finding:
-        """`stream` is read once more if the outputs differ."""
+        # `stream` is read once more if the outputs differ.
         report = Finding(peers.TITLES[self._peer], list(self._compared), self._tolerance)
         evidence, wanted = Evidence(), set(self._compared.values())
         model = fresh_copy(self._model)
@@ -149,7 +149,7 @@ class Runtime:
     def _look(
         self, stream: Iterable[Block], inner: Sequence[TensorPlace], symptom: Difference
     ) -> tuple[bool, Difference | None]:
-        """Whether the symptom is unchanged, and the first difference up to its step."""
+        """Tells whether the symptom is unchanged, and the first difference up to its step."""
         exposed = list(dict.fromkeys([*inner, *self._outputs]))
         content = with_outputs(self._content, [place.position for place in exposed])
         blocks = self._blocks(content, _head(stream, symptom.step + 1), exposed)
@@ -171,7 +171,7 @@ class Runtime:
 def compare_step(
     step: int, tracer: Tracer, theirs: dict[TensorPlace, Array], tolerance: float
 ) -> Difference | None:
-    """The first, in the order of `theirs`."""
+    """Returns the first difference, in the order of `theirs`."""
     for place, their in theirs.items():
         ours = tracer.value(place)
         if ours.tobytes() != their.tobytes() and (

@@ -109,7 +109,7 @@ class Interpreter:
             session.assign(target, input_data, index)
 
     def invoke(self) -> int:
-        """0, or 15 where a CIRCULAR_BUFFER ends the call early."""
+        """Returns 0, or 15 where a CIRCULAR_BUFFER ends the call early."""
         self._session.call.invoke()
         return _ABORTED if self._session.instance.skipped else _OK
 
@@ -170,7 +170,9 @@ def _details(tensor: Tensor) -> dict[str, Any]:
 
 @functools.cache
 def _schema() -> Any:
-    """The generated bindings of an installed runtime, which can write models too; or else ours."""
+    """Returns the generated bindings of an installed runtime, which can write models too; or else
+    ours.
+    """
     for name in _GENERATED_SCHEMAS:
         try:
             return importlib.import_module(name)
@@ -190,7 +192,7 @@ def convert_bytearray_to_object(model_bytearray: bytes | bytearray) -> Any:
 
 
 def get_builtin_code_from_operator_code(opcode: Any) -> int:
-    """Old files have only the deprecated code, and new ones stop it at 127."""
+    """Returns the op's code. Old files have only the deprecated one, which stops at 127."""
     if hasattr(opcode, "builtinCode"):
         return int(max(opcode.builtinCode, opcode.deprecatedBuiltinCode))
     return int(max(opcode.BuiltinCode(), opcode.DeprecatedBuiltinCode()))

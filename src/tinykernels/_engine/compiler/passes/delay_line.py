@@ -82,7 +82,7 @@ class DelayLine:
         raise Irregular  # some never leave
 
     def view_of(self, trace: Trace) -> View | None:
-        """Where a stream has the same elements, which it keeps from now on."""
+        """Returns where a stream has the same elements, which it keeps from now on."""
         numbers, chains = trace
         chain = chains.get(self._variable)
         if chain is None or not len(numbers) or joined(self.cycle, chain) != chain:
@@ -104,7 +104,9 @@ class DelayLine:
         return View(stream, grids) if stream and grids else None
 
     def _best_pulse(self, lanes: Array, delays: Array) -> tuple[Array, Array]:
-        """A pulse in whose stream these elements are a window, if one is; and their places."""
+        """Returns a pulse in whose stream these elements are a window, if one is; and their
+        places.
+        """
         if self.source.kind is Kind.ROWS:
             places = lanes - delays * self._lane_count
             if is_consecutive(places) and self._is_modest(-places[0], self._lane_count):
@@ -153,7 +155,9 @@ class DelayLine:
             rest.undo = ()
 
     def places_in(self, stream: Stream) -> tuple[Array, Array]:
-        """The variable's elements that have their lanes in a stream, and their places there."""
+        """Returns the variable's elements that have their lanes in a stream, and their places
+        there.
+        """
         ranks = np.full(self._lane_count, -1)
         ranks[stream.lanes] = np.arange(len(stream.lanes))
         ranks = ranks[self.lanes]

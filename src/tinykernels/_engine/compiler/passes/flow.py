@@ -34,11 +34,13 @@ class Flow:
         return self._code
 
     def steps(self) -> list[Step]:
-        """In order, as they are now."""
+        """Returns the steps in order, as they are now."""
         return [item for item in self.code() if isinstance(item, Step)]
 
     def current(self, step: Step) -> Step:
-        """The step as it has become, if `redirect` has changed its operands since `steps()`."""
+        """Returns the step as it has become, if `redirect` has changed its operands since
+        `steps()`.
+        """
         while step in self._successors:
             step = self._successors[step]
         return step
@@ -47,7 +49,7 @@ class Flow:
 
     @functools.cached_property
     def _users(self) -> tuple[dict[Buffer, dict[Step, None]], ...]:
-        """The readers and the writers of each buffer but the constants, as ordered sets."""
+        """Returns the readers and the writers of each buffer but the constants, as ordered sets."""
         users: tuple[dict[Buffer, dict[Step, None]], ...] = defaultdict(dict), defaultdict(dict)
         for step in self.steps():
             for pointer, buffer, _, _, _ in step.operands:
@@ -62,14 +64,16 @@ class Flow:
         return self._users[True][buffer]
 
     def producer(self, operand: Operand) -> Step | None:
-        """The one step that writes an operand's buffer, if that holds nothing but one value."""
+        """Returns the one step that writes an operand's buffer, if that holds nothing but one
+        value.
+        """
         writers = self.writers(operand.buffer)
         if operand.buffer.kind is not Kind.ROWS or len(writers) != 1:
             return None
         return next(iter(writers))
 
     def feeder(self, step: Step, name: str) -> Step | None:
-        """The step whose whole `output` only this operand reads: the two may become one."""
+        """Returns the step whose whole `output` only this operand reads: the two may become one."""
         operand = step.operand(name)
         producer = self.producer(operand)
         if producer is None or "output" not in producer.fields:
@@ -82,7 +86,9 @@ class Flow:
         return producer if same_bytes and self.stretch(producer) == self.stretch(step) else None
 
     def is_settled(self, buffer: Buffer, step: Step) -> bool:
-        """Whether a buffer keeps, for the rest of the row, the bytes that it has at `step`."""
+        """Tells whether a buffer keeps, for the rest of the row, the bytes that it
+        has at `step`.
+        """
         if buffer.kind in (Kind.STATE, Kind.SCRATCH):
             return False
         return all(self.position[other] < self.position[step] for other in self.writers(buffer))
@@ -107,23 +113,27 @@ class Flow:
         return list(zip(itertools.accumulate(map(int, cuts)), always, strict=False))
 
     def stretch(self, step: Step) -> int:
-        """The same number for steps that no jump or label separates."""
+        """Returns the same number for steps that no jump or label separates."""
         return self._stretches[self.position[step][0]][0]
 
     def always_runs(self, step: Step) -> bool:
-        """Whether it runs exactly once in every call."""
+        """Tells whether it runs exactly once in every call."""
         return self._stretches[self.position[step][0]][1]
 
     def always_runs_in(self, stretch: int, step: Step) -> bool:
         return self._stretches[self.position[step][0]] == (stretch, True)
 
     def runs_only_first(self, step: Step) -> bool:
-        """Whether it runs in no row but the first after a reset or a restore, as in a CALL_ONCE."""
+        """Tells whether it runs in no row but the first after a reset or a restore, as in a
+        CALL_ONCE.
+        """
         return self.position[step][0] in self._prologue
 
     @functools.cached_property
     def _prologue(self) -> range:
-        """What the first jump skips, if that clears the flag in the state that the jump tests."""
+        """Returns what the first jump skips, if that clears the flag in the state that the jump
+        tests.
+        """
         code = self.builder.code
         first = next((at for at, s in enumerate(code) if isinstance(s, Label) or s.jump), 0)
         jump = code[first]

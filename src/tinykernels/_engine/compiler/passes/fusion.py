@@ -24,7 +24,7 @@ _TAKES_RESIDUAL = {"add_i8": ("product_i8",), "add_f32": ("product_f32", "produc
 
 
 def fuse_tables(flow: Flow) -> None:
-    """A chain of maps from bytes to bytes becomes one table; one that changes nothing, nothing."""
+    # A chain of maps from bytes to bytes becomes one table; one that changes nothing, nothing.
     for step in flow.steps():
         if step.kernel.is_pointwise and step.fields["output"].dtype.itemsize <= 2:
             _shorten(flow, flow.current(step))
@@ -43,7 +43,7 @@ def _shorten(flow: Flow, step: Step) -> None:
 
 
 def _chain_ending_in(flow: Flow, step: Step) -> tuple[Chain, Value]:
-    """The maps back to an input that is as narrow as the step's output, and that input."""
+    """Returns the maps back to an input that is as narrow as the step's output, and that input."""
     isa, x = flow.builder.settings.isa, step.operand("input").bytes()
     last = map_of(step, isa)
     if last is None:
@@ -62,7 +62,7 @@ def _chain_ending_in(flow: Flow, step: Step) -> tuple[Chain, Value]:
 
 
 def fuse_clamps(flow: Flow) -> None:
-    """A map that only clamps joins the step before it, which clamps anyway."""
+    # A map that only clamps joins the step before it, which clamps anyway.
     for step in flow.steps():
         if not step.kernel.is_pointwise:
             continue
@@ -83,7 +83,7 @@ def fuse_clamps(flow: Flow) -> None:
 
 
 def _narrowed(low: float, high: float, dtype: DType, map_: Map) -> tuple[float, float] | None:
-    """The bounds that do the work of these and of the map after them, if there are such."""
+    """Returns the bounds that do the work of these and of the map after them, if there are such."""
     if dtype == FLOAT32 and map_.kernel in _FLOAT_CLAMPS:
         least, most = _FLOAT_CLAMPS[map_.kernel]
         return (max(least, low), min(most, high)) if low <= most and least <= high else None
@@ -101,7 +101,7 @@ def _narrowed(low: float, high: float, dtype: DType, map_: Map) -> tuple[float, 
 
 
 def fuse_residuals(flow: Flow) -> None:
-    """An ADD of two whole tensors joins the product that gives the later one."""
+    # An ADD of two whole tensors joins the product that gives the later one.
     for step in flow.steps():
         if step.kernel.name not in _TAKES_RESIDUAL:
             continue

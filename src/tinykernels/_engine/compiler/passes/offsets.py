@@ -17,7 +17,7 @@ _CAN_ADD_OFFSET = (
 
 
 def pass_on_offsets(flow: Flow) -> None:
-    """The step before it adds the offset to its outputs instead, at no cost."""
+    # The step before it adds the offset to its outputs instead, at no cost.
     for step in flow.steps():
         if not (
             step.kernel.name.startswith(("product_i8", "product_hybrid"))

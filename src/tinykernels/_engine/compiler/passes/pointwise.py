@@ -12,7 +12,7 @@ _OPERANDS = "input", "output", "count"
 
 
 def map_of(step: Step, isa: str) -> Map | None:
-    """None unless each element of the output depends on that of the input alone."""
+    """Returns none unless each element of the output depends on that of the input alone."""
     if not step.kernel.is_pointwise or step.is_idle:
         return None
     values = []
@@ -29,7 +29,9 @@ def map_of(step: Step, isa: str) -> Map | None:
 
 
 def map_before(flow: Flow, y: Value, item_bytes: int) -> tuple[Map, Value] | None:
-    """The map that made the bytes of `y`, and the bytes that it read, if they are still there."""
+    """Returns the map that made the bytes of `y`, and the bytes that it read, if they are still
+    there.
+    """
     writers = flow.writers(y.home)
     if y.home.kind is not Kind.ROWS or len(writers) != 1:
         return None

@@ -27,7 +27,7 @@ def gather_recurrences(flow: Flow) -> None:
 
 
 def _dependencies(steps: list[Step]) -> list[list[int]]:
-    """For each step, those that must come before it: in its own row, or in the previous one."""
+    """Returns the steps that must come before each step: in its own row, or in the previous one."""
     needs: list[list[int]] = [[] for _ in steps]
     last_writer: dict[Buffer, int] = {}
     readers: dict[Buffer, list[int]] = defaultdict(list)  # since then
@@ -50,7 +50,9 @@ def _dependencies(steps: list[Step]) -> list[list[int]]:
 
 
 def _components(needs: list[list[int]]) -> Iterator[list[int]]:
-    """The strongly connected ones, each after all that it needs, by the path-based algorithm."""
+    """Yields the strongly connected ones, each after all that it needs, by the path-based
+    algorithm.
+    """
     place: dict[int, int] = {}  # on the stack; past its end once given out
     stack: list[int] = []
     starts: list[int] = []  # of the components on the stack

@@ -83,7 +83,7 @@ def _stream(flow: Flow, key: StateKey, budget: TracingBudget) -> None:
 
 
 def _served(tracer: ElementTracer, line: DelayLine) -> Served:
-    """The reads that streams can answer. For any other, the movers before it stay."""
+    """Returns the reads that streams can answer. For any other, the movers before it stay."""
     served: Served = {}
     needed: set[Buffer] = set()
     for step, reads in reversed(tracer.reads.items()):
@@ -100,7 +100,9 @@ def _served(tracer: ElementTracer, line: DelayLine) -> Served:
 
 
 def _too_early(flow: Flow, readers: list[Step], anchor: Step, budget: TracingBudget) -> list[Step]:
-    """The readers that come before the source is made, and what must follow them, in order."""
+    """Returns the readers that come before the source is made, and what must follow them, in
+    order.
+    """
     position, found = flow.position, set()
     waiting = [step for step in readers if position[step] <= position[anchor]]
     while waiting:
@@ -120,7 +122,10 @@ def _too_early(flow: Flow, readers: list[Step], anchor: Step, budget: TracingBud
 def _push(
     flow: Flow, line: DelayLine, stream: Stream, origin: Origin | None
 ) -> tuple[Buffer, list[Step]]:
-    """The stream's buffer, and the steps that put a pulse there. Often the source itself serves."""
+    """Returns the stream's buffer, and the steps that put a pulse there.
+
+    Often the source itself serves.
+    """
     source, count, chain = line.source, len(stream.lanes), joined(line.entry, stream.chain)
     pulse, steps = _gathered(flow, stream.grids, source, origin)
     if chain or not (pulse.home.kind is Kind.ROWS and pulse.fills_buffer):
@@ -140,7 +145,7 @@ def _rows(count: int, item_bytes: int) -> Value:
 def _gathered(
     flow: Flow, grids: list[Grid], source: Buffer, origin: Origin | None
 ) -> tuple[Value, list[Step]]:
-    """In place if the elements are consecutive."""
+    """Gathers the elements, in place if they are consecutive."""
     item = source.item_bytes
     if len(grids) == 1 == len(grids[0].shape):
         first, (count,), _ = grids[0]

@@ -77,7 +77,7 @@ class ElementTracer:
 
     @property
     def result(self) -> Trace:
-        """The variable as the row leaves it."""
+        """Returns the variable as the row leaves it."""
         return self._traces[self.variable]
 
     def _elements(self, buffer: Buffer) -> int:
@@ -89,7 +89,7 @@ class ElementTracer:
         return count
 
     def _is_initializer(self, step: Step) -> bool:
-        """Whether it gives the whole variable a constant, before the first row alone."""
+        """Tells whether it gives the whole variable a constant, before the first row alone."""
         if step.kernel.name != "copy" or step.fields["bytes"] != self.variable.nbytes:
             return False
         return step.operands[0].buffer.kind is Kind.CONSTANT and self.flow.runs_only_first(step)
@@ -103,7 +103,7 @@ class ElementTracer:
         return moves and flow.always_runs_in(self.stretch, step)
 
     def _steps_nearby(self) -> set[Step]:
-        """Those that touch the variable, or a buffer that movers fill from it."""
+        """Returns the steps that touch the variable, or a buffer that movers fill from it."""
         steps: set[Step] = set()
         flow, waiting, seen = self.flow, [self.variable], set()
         while waiting:
@@ -152,7 +152,10 @@ class ElementTracer:
         return Trace(numbers[operand.offset // item :][: operand.extent // item], chains)
 
     def _foreign(self, step: Step, operand: Operand) -> Trace | None:
-        """New elements. Those that were just widened, as by DEQUANTIZE, are taken from before."""
+        """Returns new elements.
+
+        Those that were just widened, as by DEQUANTIZE, are taken from before.
+        """
         buffer, x = operand.buffer, operand.bytes()
         if buffer.kind not in (Kind.ROWS, Kind.HISTORY) or not self.flow.is_settled(buffer, step):
             return None
@@ -208,7 +211,9 @@ class ElementTracer:
 
 
 def _strided(numbers: Array, step: Step, side: str, item_bytes: int) -> Array:
-    """The elements of one operand of a strided copy, in the order in which it visits them."""
+    """Returns the elements of one operand of a strided copy, in the order in which it
+    visits them.
+    """
     shape, width = step.fields["shape"], numbers.itemsize
     strides = [length // item_bytes * width for length in step.fields[side]]
     start = sum((1 - n) * stride for n, stride in zip(shape, strides, strict=True) if stride < 0)

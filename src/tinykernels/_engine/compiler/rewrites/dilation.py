@@ -40,13 +40,13 @@ def fold_dilation(job: Job, nodes: list[Node | None]) -> None:
 
 
 def can_join_nodes(job: Job) -> bool:
-    """Whether shapes are as declared, and no call can end between two nodes."""
+    """Tells whether shapes are as declared, and no call can end between two nodes."""
     nodes = (node for graph in job.network.graphs for node in graph.nodes)
     return not job.infer_shapes and all(node.op != "CIRCULAR_BUFFER" for node in nodes)
 
 
 def _edits(flow: Dataflow, start: int, node: Node) -> Edits:
-    """There are none unless all that reads the batches is such a convolution."""
+    # There are none unless all that reads the batches is such a convolution.
     spacing = _spacing(node)
     if spacing is None or not flow.is_written_before(spacing.image, start):
         return {}
@@ -71,7 +71,7 @@ def _edits(flow: Dataflow, start: int, node: Node) -> Edits:
 
 
 def _dilated(flow: Dataflow, layer: Placed, x: Tensor, before: _Spacing, axes: list[int]) -> Edits:
-    """For one convolution, and the nodes after it."""
+    """Returns the edits for one convolution and the nodes after it."""
     index, conv = layer
     (result,) = conv.outputs
     reshape = flow.only_consumer(result, "RESHAPE") if len(axes) == 1 else None
@@ -106,7 +106,7 @@ def _dilated(flow: Dataflow, layer: Placed, x: Tensor, before: _Spacing, axes: l
 
 
 def _spacing(node: Node) -> _Spacing | None:
-    """If the node is well formed, and no pixel is left over."""
+    """Returns the spacing, if the node is well formed and no pixel is left over."""
     if node.is_custom or len(node.inputs) != 3 or len(node.outputs) != 1:
         return None
     (x, block, margins), (y,) = node.inputs, node.outputs
@@ -137,7 +137,7 @@ def _are_alike(a: Tensor, b: Tensor) -> bool:
 
 
 def _is_plain(conv: Node) -> bool:
-    """Whether it visits every pixel, pads nothing, and declares the shape that it gives."""
+    """Tells whether it visits every pixel, pads nothing, and declares the shape that it gives."""
     x, weights, (y,), options = *[*conv.inputs, None][:2], conv.outputs, conv.options
     if not (x and weights and x.rank == weights.rank == y.rank == 4 and BORDER not in options):
         return False
@@ -149,7 +149,7 @@ def _is_plain(conv: Node) -> bool:
 
 
 def _as_image(shape: Shape, axis: int) -> Shape:
-    """A batch of sequences, along that axis of NHWC."""
+    """Views a batch of sequences as NHWC, along that axis."""
     return (*shape[: 3 - axis], 1, *shape[3 - axis :])
 
 

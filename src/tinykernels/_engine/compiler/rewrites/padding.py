@@ -38,7 +38,7 @@ def fold_padding(job: Job, nodes: list[Node | None]) -> None:
 
 
 def _border(x: Tensor, paddings: Tensor, padded: Tensor) -> list[list[int]] | None:
-    """The cells before and after the rows and the columns, if nothing else is padded."""
+    """Returns the cells before and after the rows and the columns, if nothing else is padded."""
     if paddings.data is None or paddings.is_variable or paddings.dtype != INT32:
         return None
     if paddings.shape != (4, 2) or x.rank != 4 or not x.size:
@@ -49,7 +49,7 @@ def _border(x: Tensor, paddings: Tensor, padded: Tensor) -> list[list[int]] | No
 
 
 def adds_nothing(x: Tensor, padded: Tensor, weights: Tensor) -> bool:
-    """Whether a tap on the border equals a tap that is skipped."""
+    """Tells whether a tap on the border equals a tap that is skipped."""
     if (x.dtype, x.scale, x.zero_point) != (padded.dtype, padded.scale, padded.zero_point):
         return False
     if x.dtype == FLOAT32 == weights.dtype:
@@ -59,7 +59,7 @@ def adds_nothing(x: Tensor, padded: Tensor, weights: Tensor) -> bool:
 
 
 def is_reached(border: list[list[int]], node: Node, weights: Tensor) -> bool:
-    """Whether every window overlaps the image, as it does with SAME padding."""
+    """Tells whether every window overlaps the image, as it does with SAME padding."""
     if node.options.get("padding") != VALID or weights.rank != 4:
         return False
     dilations = (node.options.get(f"dilation_{letter}_factor", 1) for letter in "hw")

@@ -22,7 +22,7 @@ class Resources:
         self.initial: dict[int, Array] = {}
 
     def variable_of(self, node: Node) -> int | None:
-        """The variable that a READ_VARIABLE or ASSIGN_VARIABLE names directly."""
+        """Returns the variable that a READ_VARIABLE or ASSIGN_VARIABLE names directly."""
         handle = node.inputs[0] if node.inputs else None
         return None if handle is None else self.handles.get(handle)
 
@@ -69,7 +69,7 @@ def _may_touch_variables(node: Node) -> bool:
 
 
 def _assigned_constants(graph: Graph, resources: Resources) -> dict[int, Array] | None:
-    """What a graph assigns, if it does nothing but assign constants."""
+    """Returns what a graph assigns, if it does nothing but assign constants."""
     constants = {}
     for node in graph.nodes:
         if node.op == "VAR_HANDLE":

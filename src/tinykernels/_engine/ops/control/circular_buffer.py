@@ -9,7 +9,7 @@ from ...lowering import Bounded, Op, Traits, custom
 
 
 def _period(node: Node, network: Network) -> int:
-    """After how many calls a node that has been compiled lets the graph go on."""
+    """Returns after how many calls a node that has been compiled lets the graph go on."""
     return _default_periods(network).get(node) or int(node.option_at(0))
 
 
@@ -50,10 +50,8 @@ def circular_buffer(op: Op) -> None:
 
 
 def _default_periods(network: Network) -> dict[Node, int]:
-    """Without the option, upstream recognizes the last layers of two old models by their shapes.
-
-    It counts layers across all the models of a process. We count as a fresh process would.
-    """
+    # Without the option, upstream recognizes the last layers of two old models by their shapes. It
+    # counts layers across all the models of a process. We count as a fresh process would.
     periods, count = {}, 0
     for node in (node for graph in network.graphs for node in graph.nodes):
         if node.op != "CIRCULAR_BUFFER" or not node.outputs or node.outputs[0].rank != 4:

@@ -31,7 +31,7 @@ def while_(op: Op) -> None:
 
 
 def carried_values(op: Op, unchanged: Container[int] = ()) -> list[Value]:
-    """A loop's variables. Those that its body only hands on need no memory of their own."""
+    """Returns a loop's variables. Those that its body only hands on need no memory of their own."""
     initial = _arguments(op)
     _check_count(op, initial)
     carried = []

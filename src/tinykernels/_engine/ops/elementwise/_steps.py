@@ -19,7 +19,7 @@ _TABLE_INPUTS = {dtype: _BYTES.view(dtype).astype(INT16) for dtype in (INT8, UIN
 
 
 def unary_operands(op: Op, *dtypes: DType) -> tuple[Value, Value]:
-    """The input, and an output of the same type."""
+    """Returns the input, and an output of the same type."""
     op.check_counts(1)
     x = op.input(0, *dtypes)
     return x, op.output(0, x.shape, x.dtype, any_layout=True)
@@ -28,7 +28,7 @@ def unary_operands(op: Op, *dtypes: DType) -> tuple[Value, Value]:
 def binary_operands(
     op: Op, *dtypes: DType, gives: DType | None = None
 ) -> tuple[Value, Value, Value]:
-    """Two inputs of one type, and the output, by default of that type too."""
+    """Returns two inputs of one type, and the output, by default of that type too."""
     op.check_counts(2)
     left = op.input(0, *dtypes)
     right = op.input(1, left.dtype)
@@ -49,14 +49,14 @@ def broadcast_shape(op: Op, *operands: Value) -> Shape:
 
 
 def require_symmetric(op: Op, *values: Value) -> None:
-    """Most int16 kernels of TFLM take no zero points."""
+    # Most int16 kernels of TFLM take no zero points.
     for value in values:
         if value.dtype == INT16 and value.zero_point:
             op.fail(f"the zero point of {value} must be 0, found {value.zero_point}")
 
 
 def fractional_multiplier(op: Op, real: float, cause: str) -> tuple[int, int]:
-    """For the multipliers that TFLM requires to lie between 0 and 1."""
+    """Returns a multiplier that TFLM requires to lie between 0 and 1."""
     multiplier, shift = quantize_multiplier(real)
     if real <= 0 or shift > 0:
         op.fail(f"{cause}: it gives a multiplier of {real:.6g}, which must be between 0 and 1")
@@ -64,7 +64,7 @@ def fractional_multiplier(op: Op, real: float, cause: str) -> tuple[int, int]:
 
 
 def scaling(x: Value, y: Value, real: float) -> dict[str, int]:
-    """The fields of a unary kernel that multiplies by `real` and saturates."""
+    """Returns the fields of a unary kernel that multiplies by `real` and saturates."""
     multiplier, shift = quantize_multiplier(real)
     low, high = integer_range(y.dtype)
     return {
@@ -107,7 +107,10 @@ def map_pairs(op: Op, kernel: str, left: Value, right: Value, y: Value, **fields
 def map_quantized_pairs(
     op: Op, kernel: str, left: Value, right: Value, y: Value, **fields: Any
 ) -> None:
-    """As map_pairs. With one constant number, an int8 op is unary, and so a table."""
+    """Does what map_pairs does, for quantized operands.
+
+    With one constant number, an int8 op is unary, and so a table.
+    """
     every_byte = _BYTES.view(INT8)
     if y.dtype == INT8 and right.data is not None and right.size == 1:
         x, a, b = left, every_byte, right.data.reshape(1)
@@ -123,7 +126,7 @@ def map_quantized_pairs(
 
 
 def spread(op: Op, x: Value, shape: Shape) -> Value:
-    """`x`, broadcast to `shape`."""
+    """Returns `x`, broadcast to `shape`."""
     if x.size == math.prod(shape):
         return x
     y = op.temporary(shape, x.dtype)
@@ -145,7 +148,9 @@ def _padded(shape: Shape, rank: int) -> Shape:
 
 
 def _axes(left: Shape, right: Shape, output: Shape) -> dict[str, Any]:
-    """The fields of TK_BINARY_FIELDS, with neighbouring axes merged where both operands allow."""
+    """Returns the fields of TK_BINARY_FIELDS, with neighbouring axes merged where both operands
+    allow.
+    """
     size = math.prod(output)
     if size == 0 or math.prod(left) == math.prod(right) == size:
         return {"rows": 1, "rank": 1, "shape": (size,), "left_steps": (1,), "right_steps": (1,)}

@@ -73,7 +73,7 @@ def _product_fields(
 
 
 def _common_scale_fields(left: float, right: float, headroom: int) -> dict[str, int]:
-    """`left` and `right` are the factors that bring each operand to the common scale."""
+    # `left` and `right` are the factors that bring each operand to the common scale.
     left_multiplier, left_shift = quantize_multiplier(left)
     right_multiplier, right_shift = quantize_multiplier(right)
     return {
@@ -168,7 +168,7 @@ def prelu(op: Op) -> None:
 
 @builtin("MINIMUM", "MAXIMUM")
 def extreme(op: Op) -> None:
-    """TFLM compares stored values, whatever their quantization."""
+    # TFLM compares stored values, whatever their quantization.
     left, right, y = binary_operands(op, FLOAT32, INT8, INT16, INT32, INT64)
     map_pairs(op, _kernel(op, y), left, right, y)
 

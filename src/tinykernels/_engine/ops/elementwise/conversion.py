@@ -48,7 +48,7 @@ def quantize(op: Op) -> None:
 
 @builtin("DEQUANTIZE")
 def dequantize(op: Op) -> None:
-    """Of per-channel scales, TFLM uses the first for every channel."""
+    # Of per-channel scales, TFLM uses the first for every channel.
     op.check_counts(1)
     x = op.input(0, INT8, UINT8, INT16)
     y = op.output(0, x.shape, FLOAT32, any_layout=True)

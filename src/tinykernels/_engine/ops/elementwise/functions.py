@@ -83,7 +83,7 @@ def relu(op: Op, x: Value, y: Value) -> None:
 
 @_float_or("RELU6", INT8, INT16)
 def relu6(op: Op, x: Value, y: Value) -> None:
-    """TFLM clamps the stored values, and ignores the output's quantization."""
+    # TFLM clamps the stored values, and ignores the output's quantization.
     zero, steps = zero_point_of(x), f32(6 / scale_of(x))
     if zero + steps >= 1 << 31:
         op.fail(f"the scale of {x} is too small for its activation")
@@ -158,6 +158,6 @@ def _sigmoid_int16(op: Op, x: Value, y: Value) -> None:
 
 
 def _nearly_exact_log2(scale: float) -> int | None:
-    """TFLM takes a scale for a power of two if its logarithm is within a thousandth."""
+    # TFLM takes a scale for a power of two if its logarithm is within a thousandth.
     log2 = f32(f32(math.log(scale)) * f32(1 / f32(math.log(2))))
     return round(log2) if abs(log2 - round(log2)) < f32(1e-3) else None

@@ -45,7 +45,7 @@ def compare(op: Op) -> None:
 
 
 def _comparable(op: Op, x: Value) -> Value:
-    """The real value, rounded to 8 fraction bits."""
+    """Returns the real value, rounded to 8 fraction bits."""
     fractional_multiplier(op, scale_of(x), "an input's scale is too large")
     real = op.temporary(x.shape, INT32)
     requantize(op, x, real, headroom=8, **scaling(x, real, x.scale))

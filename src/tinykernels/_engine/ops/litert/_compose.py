@@ -26,7 +26,7 @@ def is_per_channel(tensor: Tensor | None) -> bool:
 
 
 def retyped(tensor: Tensor, dtype: DType, quantization: Quantization | None = None) -> Tensor:
-    """An output like the one that is declared."""
+    """Returns an output like the one that is declared."""
     return Tensor(
         tensor.shape, dtype, quantization, name=tensor.name, shape_signature=tensor.shape_signature
     )
@@ -49,7 +49,7 @@ def _results(op: Op, node: Node, function: OpFunction | None) -> list[Value]:
 def apply(
     op: Op, name: str, inputs: Sequence[Value | Array], y: Tensor | DType, **options: Any
 ) -> Value:
-    """The result of another builtin, with the type and quantization of `y`."""
+    """Returns the result of another builtin, with the type and quantization of `y`."""
     values = [x if isinstance(x, Value) else Value.constant(np.asarray(x)) for x in inputs]
     output = y if isinstance(y, Tensor) else Tensor((), y)
     return _results(op, Node(name, list(values), [output], options), None)[0]
@@ -61,7 +61,9 @@ def again(
     outputs: Sequence[Tensor] | None = None,
     function: OpFunction | None = None,
 ) -> list[Value]:
-    """The results of this node with other tensors, from `function` or whichever takes those."""
+    """Returns the results of this node with other tensors, from `function` or whichever takes
+    those.
+    """
     node = op.node
     inputs = node.inputs if inputs is None else inputs
     outputs = node.outputs if outputs is None else outputs
@@ -76,7 +78,7 @@ def give_all(op: Op, values: Sequence[Value]) -> None:
 
 
 def cast(op: Op, x: Value, dtype: DType) -> Value:
-    """A constant integer stays a constant."""
+    # A constant integer stays a constant.
     if x.dtype == dtype:
         return x
     if x.data is not None and x.dtype.kind in "iub":
@@ -86,6 +88,6 @@ def cast(op: Op, x: Value, dtype: DType) -> Value:
 
 
 def axis_last(op: Op, x: Value, *axes: int) -> Value:
-    """With these axes moved behind the others."""
+    """Moves these axes behind the others."""
     order = [axis for axis in range(x.rank) if axis not in axes] + list(axes)
     return apply(op, "TRANSPOSE", [x, np.array(order, np.int32)], x)

@@ -19,7 +19,7 @@ from ._compose import apply
 
 
 def transposed(op: Op, weights: Value, order: Sequence[int]) -> Value:
-    """A constant stays one."""
+    """Transposes a value, and keeps a constant a constant."""
     if weights.data is None:
         return apply(op, "TRANSPOSE", [weights, np.array(order, INT32)], weights.dtype)
     op.reserve(weights.nbytes)
@@ -35,7 +35,7 @@ def scatter(
     axes: Sequence[Axis],
     hybrid: Dequantize | None = None,
 ) -> None:
-    """Along three axes, with weights[taps, taps, taps, channels, depth]."""
+    """Scatters along three axes, with weights[taps, taps, taps, channels, depth]."""
     batches, (channels, depth), columns = y.shape[0], weights.shape[3:], axes[2]
     check_bias(op, bias, channels)
     if not y.size:

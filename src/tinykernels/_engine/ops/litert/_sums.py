@@ -20,7 +20,7 @@ _INT32_RANGE = {"low": -(1 << 31), "high": (1 << 31) - 1}
 def hybrid_product(
     op: Op, operands: Operands, y: Value, window: Window, finish: Dequantize
 ) -> None:
-    """Of NHWC images, and weights that are a matrix or [channels, height, width, depth]."""
+    """Multiplies NHWC images by a matrix, or by weights[channels, height, width, depth]."""
     x, weights, bias = operands
     groups = x.shape[3] // weights.shape[-1]
     if not try_packed(op, x, weights, bias, y, finish, window, x.shape[0], groups):
@@ -45,7 +45,7 @@ def scale_sums(op: Op, sums: Value, bias: Value | None, y: Value, finish: Dequan
 
 
 def row_sums(op: Op, x: Value, matrix: Value, bias: Value | None) -> Value:
-    """The int32 sums of a dense layer, each operand less its zero point."""
+    """Returns the int32 sums of a dense layer, each operand less its zero point."""
     channels, depth = matrix.shape
     rows, unused = x.size // depth, op.zeros((channels,), INT32)
     sums = op.temporary((rows, 1, 1, channels), INT32)

@@ -23,7 +23,7 @@ COMPARISONS = "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQ
 )
 @litert("FLOOR_DIV", "FLOOR_MOD", when=takes(INT8, INT16, INT32, INT64))
 def integer_arithmetic(op: Op) -> None:
-    """In int64. TFLM ignores the activation of an int32 ADD."""
+    """Computes in int64. TFLM ignores the activation of an int32 ADD."""
     op.check_counts(2)
     left = op.input(0, INT8, INT16, INT32, INT64)
     right = op.input(1, left.dtype)
@@ -52,7 +52,10 @@ def arctangent(op: Op) -> None:
 
 @litert(*COMPARISONS, when=takes(INT8, UINT8, INT16))
 def compare_narrow(op: Op) -> None:
-    """As TFLM compares int8, but at any scale. LiteRT orders int16 by the stored values."""
+    """Compares as TFLM compares int8, but at any scale.
+
+    LiteRT orders int16 by the stored values.
+    """
     op.check_counts(2)
     operands = op.inputs(op.input(0).dtype)
     orders_int16 = operands[0].dtype == INT16 and op.name not in ("EQUAL", "NOT_EQUAL")
@@ -73,7 +76,7 @@ def _with_eight_fraction_bits(op: Op, x: Value) -> Value:
 
 @litert("SELECT")
 def select(op: Op) -> None:
-    """A condition of one axis picks whole rows."""
+    # A condition of one axis picks whole rows.
     op.check_counts(3)
     condition, if_true, if_false = op.input(0, BOOL), op.input(1), op.input(2)
     if condition.rank == 1 < if_true.rank:
@@ -87,7 +90,7 @@ def _selects_other_type(node: Node) -> bool:
 
 @litert("SELECT_V2", when=_selects_other_type)
 def select_bytes(op: Op) -> None:
-    """TFLM's kernels only move the elements, so any type passes as one of theirs."""
+    # TFLM's kernels only move the elements, so any type passes as one of theirs.
     op.check_counts(3)
     condition, if_true = op.input(0, BOOL), op.input(1)
     if_false, dtype = op.input(2, if_true.dtype), if_true.dtype

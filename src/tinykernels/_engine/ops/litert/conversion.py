@@ -51,7 +51,7 @@ def cast_any(op: Op) -> None:
 
 
 def _closer(op: Op, x: Value, target: DType) -> Value:
-    """`x` in the next type on its way to `target`."""
+    """Returns `x` in the next type on its way to `target`."""
     if x.dtype == COMPLEX64:
         return apply(op, "REAL", [x], FLOAT32)
     if x.dtype == FLOAT16:
@@ -107,7 +107,7 @@ def dequantize_channels(op: Op) -> None:
 
 
 def _channel_parameters(op: Op, x: Value) -> tuple[Array, Array]:
-    """As floats that broadcast against `x`."""
+    """Returns the parameters as floats that broadcast against `x`."""
     assert x.quantization is not None
     scales, zero_points, axis = (
         x.quantization.scales,

@@ -70,7 +70,7 @@ def logarithm(op: Op) -> None:
 
 @litert("SQRT", when=takes(INT8, INT16))
 def square_root(op: Op) -> None:
-    """LiteRT truncates, and fails on a negative number. That gives the lowest value here."""
+    # LiteRT truncates, and fails on a negative number. That gives the lowest value here.
     x, y = unary_operands(op)
     roots = apply(op, "SQRT", [apply(op, "DEQUANTIZE", [x], FLOAT32)], FLOAT32)
     steps = apply(
@@ -90,7 +90,7 @@ def _look_up(op: Op, x: Value, y: Value, curve: Curve) -> None:
 
 
 def rounded(reals: Array) -> Array:
-    """As roundf."""
+    """Rounds as roundf does."""
     wide = reals.astype(FLOAT64)
     result: Array = np.trunc(wide + np.copysign(0.5, wide)).astype(FLOAT32)
     return result
@@ -107,7 +107,7 @@ def _byte_table(x: Value, y: Value, curve: Curve) -> Array:
 
 
 def _segment_ends(x: Value, y: Value, curve: Curve) -> Array:
-    """Each is moved by half of what interpolation would miss in the middle of its segment."""
+    # Each is moved by half of what interpolation would miss in the middle of its segment.
     low, high = integer_range(INT16)
     first, last = f32(low * scale_of(x)), f32(high * scale_of(x))
     step = f32(last - first) / _SEGMENTS
@@ -123,7 +123,7 @@ def _segment_ends(x: Value, y: Value, curve: Curve) -> Array:
 
 
 def _changes_scale(node: Node) -> bool:
-    """TFLM's RELU6 ignores that."""
+    """Tells whether the output has its own scale, which TFLM's RELU6 ignores."""
     tensors = [tensor for tensor in (*node.inputs, *node.outputs) if tensor]
     return takes(INT8, INT16)(node) and len({(t.scale, t.zero_point) for t in tensors}) > 1
 

@@ -52,7 +52,7 @@ def _channel_scales(op: Op, weights: Value, channels: int) -> Array:
 def _quantized(
     op: Op, x: Value, scales: Array, dtype: DType = INT8, symmetric: bool = False
 ) -> tuple[Value, Dequantize]:
-    """Each image by its own range. `scales` are those of the output's channels."""
+    """Returns each image by its own range. `scales` are those of the output's channels."""
     values, images = op.temporary(x.shape, dtype), x.shape[0]
     finish = Dequantize(
         scales,
@@ -133,7 +133,7 @@ def conv_2d(op: Op) -> None:
 
 @litert("DEPTHWISE_CONV_2D", when=_is_hybrid())
 def depthwise_conv_2d(op: Op) -> None:
-    """The float kernels give the integer sums exactly, and need no zero point to pad with."""
+    # The float kernels give the integer sums exactly, and need no zero point to pad with.
     x, weights, bias = operands = _operands(op)
     y, window = depthwise_output(op, operands)
     scales, weights = _channel_scales(op, weights, y.shape[3]), weights.view(weights.shape)
@@ -150,7 +150,7 @@ def depthwise_conv_2d(op: Op) -> None:
 
 @litert("TRANSPOSE_CONV", when=_is_hybrid(x_at=2))
 def transpose_conv(op: Op) -> None:
-    """LiteRT scales every single product, and adds them up as floats."""
+    # LiteRT scales every single product, and adds them up as floats.
     x, weights, bias = operands = _operands(op, x_at=2, bias_at=3)
     y, window = transposed_output(op, operands)
     x, finish = _quantized(op, x, _channel_scales(op, weights, y.shape[3]), FLOAT32)

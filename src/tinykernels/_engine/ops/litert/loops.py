@@ -38,13 +38,13 @@ def _graphs(network: Network) -> list[Graph]:
 
 
 def _loop_variables(_: Network) -> set[tuple[Tensor, Buffer | None]]:
-    """The inputs of bodies, with the memory that a loop keeps for each of them alone."""
+    """Returns the inputs of bodies, with the memory that a loop keeps for each of them alone."""
     return set()
 
 
 @litert("WHILE")
 def while_(op: Op) -> None:
-    """What the body only hands on stays a constant, so it can be weights or a shape."""
+    # What the body only hands on stays a constant, so it can be weights or a shape.
     graphs, index = op.analysis(_graphs), op.option("body_subgraph_index")
     is_own = 0 <= index < len(graphs) and index != op.option("cond_subgraph_index")
     body = graphs[index] if is_own else Graph([], [], [])
@@ -137,7 +137,7 @@ class _Finder:
         return _Update(whole, index, self._reads[whole] == 2)
 
     def _operands(self, tensor: Tensor | None, op: str, count: int) -> list[Tensor]:
-        """Those of the node that writes `tensor`, if it is such a node."""
+        """Returns the operands of the node that writes `tensor`, if it is such a node."""
         node = self.writers.get(tensor)
         if node is None or node.op != op or node.is_custom or len(node.inputs) != count:
             return []
@@ -146,7 +146,7 @@ class _Finder:
         return operands if is_plain else []
 
     def _first_entry(self, vector: Tensor, others: int) -> Tensor | None:
-        """The number from which a vector is made, if its other entries all are `others`."""
+        """Returns the number from which a vector is made, if its other entries all are `others`."""
         parts = self._operands(vector, "CONCATENATION", 2)
         if parts and not _is_all(parts[1], others):
             return None

@@ -29,7 +29,10 @@ def densify(op: Op) -> None:
 
 
 def _in_traversal_order(op: Op, dense: Array, sparsity: Sparsity) -> Array:
-    """A view with an axis for each level. Axes from the tensor's rank on lie within a block."""
+    """Returns a view with an axis for each level.
+
+    Axes from the tensor's rank on lie within a block.
+    """
     order, blocked, rank = sparsity.traversal_order, sparsity.block_map, dense.ndim
     if sorted(order) != list(range(rank + len(blocked))) or len(order) != len(sparsity.levels):
         op.fail(f"the traversal order {order} does not fit the axes and the levels")
@@ -52,7 +55,7 @@ def _in_traversal_order(op: Op, dense: Array, sparsity: Sparsity) -> Array:
 
 
 def _positions(op: Op, shape: Shape, sparsity: Sparsity) -> Array:
-    """Where in `shape` each stored value lies, as a flat index."""
+    """Returns where in `shape` each stored value lies, as a flat index."""
     positions = np.zeros(1, np.int64)
     for length, level in zip(shape, sparsity.levels, strict=True):
         if isinstance(level, int):

@@ -94,7 +94,7 @@ def matrix_of_diagonal(op: Op) -> None:
 
 @litert("STRIDED_SLICE")
 def strided_slice(op: Op) -> None:
-    """TFLM ignores an ellipsis, new axes and `offset`, and needs an entry for each axis."""
+    # TFLM ignores an ellipsis, new axes and `offset`, and needs an entry for each axis.
     op.check_counts(4)
     x, begin = op.input(0), integers(op, 1)
     end, strides = integers(op, 2), integers(op, 3)
@@ -119,7 +119,9 @@ def strided_slice(op: Op) -> None:
 
 
 def _sliced_axes(op: Op, x: Value, count: int) -> tuple[tuple[int, ...], list[int | None]]:
-    """The input's shape with its new axes, and for each axis the entry that slices it, if any."""
+    """Returns the input's shape with its new axes, and for each axis the entry that slices it, if
+    any.
+    """
     ellipsis, new_axes = op.option("ellipsis_mask"), op.option("new_axis_mask")
     named = sum(not (ellipsis | new_axes) >> entry & 1 for entry in range(count))
     left, skipped = list(x.shape), max(x.rank - named, 0)
@@ -150,7 +152,7 @@ def gather_by_other_indices(op: Op) -> None:
     "EMBEDDING_LOOKUP", when=lambda node: is_per_channel(node.input_at(1)) and gives(FLOAT32)(node)
 )
 def look_up_scaled_rows(op: Op) -> None:
-    """TFLM takes the first row's scale for all."""
+    # TFLM takes the first row's scale for all.
     op.check_counts(2)
     indices, table = op.input(0, INT32), op.input(1, INT8, or_int4=True)
     assert table.quantization is not None
@@ -172,7 +174,7 @@ def _pads_with_zero_point(node: Node) -> bool:
 
 @litert("SPACE_TO_BATCH_ND", when=_pads_with_zero_point)
 def space_to_batch(op: Op) -> None:
-    """TFLM pads with zero bytes, which stand for another number."""
+    # TFLM pads with zero bytes, which stand for another number.
     op.check_counts(3)
     x = op.input(0)
     op.check_rank(x, 3, 4)

@@ -44,7 +44,7 @@ _TWINS = """
 
 
 def _shifted(tensor: Tensor) -> Quantization:
-    """Without a scale there is still a zero point, to pad with."""
+    # Without a scale there is still a zero point, to pad with.
     zero_point = zero_point_of(tensor) - 128
     return Quantization.of(tensor.quantization.scales if tensor.quantization else 0, zero_point)
 
@@ -98,7 +98,7 @@ def _operands(op: Op, x_at: int = 0, bias_at: int = 2) -> Operands:
 
 
 def _rescale(op: Op, operands: Operands, y: Value) -> Rescale:
-    """Up to version 2.14, tflite_runtime rounded the product of the scales to float32."""
+    # Up to version 2.14, tflite_runtime rounded the product of the scales to float32.
     x, weights, _ = operands
     factor = quantize_multiplier(op.rounded(scale_of(x) * scale_of(weights)) / scale_of(y))
     multipliers, shifts = (np.full(y.shape[3], each, INT32) for each in factor)
@@ -129,7 +129,7 @@ def transpose_conv(op: Op) -> None:
 
 @_unsigned("FULLY_CONNECTED")
 def fully_connected(op: Op) -> None:
-    """LiteRT scales these sums in double, and rounds once."""
+    # LiteRT scales these sums in double, and rounds once.
     x, weights, bias = operands = _operands(op)
     if op.option("weights_format"):
         op.fail("its weights are shuffled; convert the model with the default format")
@@ -181,7 +181,7 @@ def l2_normalization(op: Op) -> None:
 
 @_unsigned("CONCATENATION")
 def concatenate(op: Op) -> None:
-    """Unlike int8 parts, these may have their own scales."""
+    # Unlike int8 parts, these may have their own scales.
     parts = [_rescaled(op, part, op.declared()) for part in op.inputs(INT8)]
     give_all(op, again(op, parts, function=concatenation))
 

@@ -33,7 +33,7 @@ def _check_operands(op: Op, x: Value, weights: Value, depth_axis: int) -> None:
 
 @litert("CONV_3D")
 def conv_3d(op: Op) -> None:
-    """For each row of the output, the input rows that it sees are stacked into an image."""
+    # For each row of the output, the input rows that it sees are stacked into an image.
     op.check_counts(range(2, 4))
     x, weights, bias = op.input(0, FLOAT32), op.input(1, FLOAT32), op.optional_input(2, FLOAT32)
     _check_operands(op, x, weights, depth_axis=3)

@@ -33,12 +33,12 @@ class Rescale(NamedTuple):
 
     @property
     def fits_lanes(self) -> bool:
-        """A longer shift wraps its count in TFLM and in the scalar code, but not in a vector."""
+        # A longer shift wraps its count in TFLM and in the scalar code, but not in a vector.
         return self.wide or bool(np.asarray(self.shifts).max() <= 31)
 
     @property
     def rectifies(self) -> bool:
-        """Whether csrc/simd/shared/rescale.h can take its shorter way."""
+        """Tells whether csrc/simd/shared/rescale.h can take its shorter way."""
         if not self.output_zero_point == self.low <= self.high:
             return False
         return not np.asarray(self.multipliers)[np.asarray(self.shifts) >= 0].any()

@@ -24,7 +24,7 @@ __all__ = ["Clamp", "Rescale", "convolve", "multiply", "try_packed"]
 def multiply(
     op: Op, x: Value, weights: Value | Array, bias: Value | Array | None, y: Value, finish: Finish
 ) -> None:
-    """y[rows, channels] from x[rows, depth] and weights[channels, depth].
+    """Computes y[rows, channels] from x[rows, depth] and weights[channels, depth].
 
     Of `x` and `y` only the sizes and types count, not the shapes or quantization.
     """
@@ -54,7 +54,7 @@ def convolve(
     window: Window,
     finish: Finish,
 ) -> None:
-    """NHWC images and weights[channels, height, width, depth], in groups if x is deeper."""
+    """Convolves NHWC images with weights[channels, height, width, depth], perhaps in groups."""
     channels, height, width, depth = weights.shape
     groups = x.shape[3] // depth
     finish = _per_channel(op, finish, bias, channels)
@@ -128,7 +128,7 @@ def _variant(kernel: str, source: DType, target: DType, finish: Finish | None = 
 
 
 def _finish_fields(bias: Value | Array | None, channels: int, finish: Finish) -> dict[str, Any]:
-    """TK_CLAMP_FIELDS or TK_RESCALE_FIELDS of csrc/nn/product.h."""
+    """Returns TK_CLAMP_FIELDS or TK_RESCALE_FIELDS of csrc/nn/product.h."""
     fields = {"bias": bias, "output_channels": channels, **finish._asdict()}
     fields.pop("wide", None)
     return fields

@@ -33,7 +33,7 @@ class Operands(NamedTuple):
 
 
 def weighted_operands(op: Op, x_at: int = 0, weights_at: int = 1, bias_at: int = 2) -> Operands:
-    """The inputs at these positions, if TFLM takes their types: float32, int8 or 16x8."""
+    """Returns the inputs at these positions, if TFLM takes their types: float32, int8 or 16x8."""
     x = op.input(x_at, FLOAT32, INT8, INT16)
     weights = op.input(weights_at, FLOAT32, INT8, or_int4=True)
     refuse_hybrid(op, x, weights)
@@ -54,7 +54,7 @@ def check_bias(op: Op, bias: Tensor | None, channels: int) -> None:
 
 
 def has_wide_sums(op: Op, x: Tensor, bias: Tensor | None) -> bool:
-    """Whether sums are int64, which also rounds them differently (tk_requantize_wide)."""
+    """Tells whether sums are int64, which also rounds them differently (tk_requantize_wide)."""
     if x.dtype != INT16:
         return False
     if bias is None:
@@ -65,7 +65,9 @@ def has_wide_sums(op: Op, x: Tensor, bias: Tensor | None) -> bool:
 def channel_multipliers(
     op: Op, x: Tensor, weights: Tensor, y: Tensor, channels: int
 ) -> tuple[Array, Array]:
-    """Each output channel's multiplier and shift, from weights with one scale or one each."""
+    """Returns each output channel's multiplier and shift, from weights with one scale
+    or one each.
+    """
     if weights.quantization is None:
         op.fail(f"the weights {weights} need a quantization scale, found none")
     scales = weights.quantization.scales
@@ -83,7 +85,10 @@ def float_finish(op: Op) -> Clamp:
 
 
 def filter_finish(op: Op, x: Tensor, y: Tensor, weights: Tensor, wide: bool) -> Finish:
-    """For a convolution. TFLM ignores the weights' zero point and axis, and int16's zero points."""
+    """Returns how a convolution's sums become outputs.
+
+    TFLM ignores the weights' zero point and axis, and int16's zero points.
+    """
     if x.dtype == FLOAT32:
         return float_finish(op)
     has_zero_points = x.dtype == INT8

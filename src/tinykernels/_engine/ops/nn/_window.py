@@ -26,7 +26,7 @@ class Axis(NamedTuple):
 
     @property
     def reach(self) -> int:
-        """The cells from the first tap of the first window to the last tap of the last."""
+        """Returns the cells from the first tap of the first window to the last tap of the last."""
         return (self.outputs - 1) * self.stride + (self.taps - 1) * self.dilation + 1
 
     @property
@@ -39,7 +39,7 @@ class Axis(NamedTuple):
 
 
 def slide(size: int, taps: int, stride: int, padding: int, dilation: int = 1) -> Axis:
-    """SAME padding puts an odd cell at the end."""
+    # SAME padding puts an odd cell at the end.
     if padding not in (SAME, VALID):
         raise Refusal(f"padding must be SAME (0) or VALID (1), found {padding}")
     for name, value in (("window size", taps), ("stride", stride), ("dilation", dilation)):
@@ -66,7 +66,7 @@ class Window(NamedTuple):
         return self.rows.outputs, self.columns.outputs
 
     def fields(self) -> dict[str, int]:
-        """TK_WINDOW_FIELDS of csrc/nn/window.h."""
+        """Returns TK_WINDOW_FIELDS of csrc/nn/window.h."""
         rows, columns = self
         return {
             "input_height": rows.size,
@@ -85,7 +85,7 @@ class Window(NamedTuple):
 
 
 def window_of(op: Op, image: Tensor, height: int, width: int) -> Window:
-    """The window that a builtin's options slide over an NHWC image."""
+    """Returns the window that a builtin's options slide over an NHWC image."""
     op.check_rank(image, 4)
     padding = op.option("padding")
 

@@ -94,7 +94,7 @@ def _matrices(op: Op, operand: Value, adjoint_option: str) -> Strided:
 
 
 def _strides(shape: Shape, steps: Shape, itemsize: int) -> Shape:
-    """In elements, and zero along the axes that broadcast."""
+    """Returns the strides in elements, with zero along the axes that broadcast."""
     return tuple([step // itemsize * (n > 1) for n, step in zip(shape, steps, strict=True)])
 
 

@@ -102,7 +102,10 @@ def _real_option(op: Op, name: str) -> float:
 
 
 def _cleared_output(op: Op, index: int, least_shape: Shape) -> Value:
-    """In TFLM, as large as the model declares it. What is left unwritten is zero."""
+    """Returns a cleared output, which in TFLM is as large as the model declares it.
+
+    What is left unwritten is zero.
+    """
     declared = op.declared(index)
     shape = least_shape if op.target.is_litert else declared.shape
     if math.prod(shape) < math.prod(least_shape):

@@ -29,7 +29,7 @@ def fully_connected(op: Op) -> None:
 
 
 def dense_output(op: Op, operands: Operands) -> tuple[Value, Value]:
-    """The output, and the weights as a matrix."""
+    """Returns the output, and the weights as a matrix."""
     x, weights, bias = operands
     if weights.rank < 2 or not 0 < weights.size == weights.shape[-2] * weights.shape[-1]:
         op.fail(f"expected weights of shape [output channels, depth], found {weights}")

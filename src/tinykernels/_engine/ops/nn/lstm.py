@@ -133,7 +133,7 @@ def _stacked(op: Op, parts: list[Value]) -> Value:
 
 
 def _projection_fields(op: Op, layer: _LstmLayer) -> dict[str, Any]:
-    """What brings each of the eight weighted sums to Q3.12."""
+    """Returns what brings each of the eight weighted sums to Q3.12."""
     rounded = op.rounded
     matrices = layer.input_weights + layer.recurrent_weights
     pairs = []
@@ -154,7 +154,7 @@ def _projection_fields(op: Op, layer: _LstmLayer) -> dict[str, Any]:
 
 
 def _update_fields(op: Op, layer: _LstmLayer, clip: float) -> dict[str, Any]:
-    """TK_LSTM_UPDATE_FIELDS. Like TFLM, they ignore the cell's zero point."""
+    """Returns TK_LSTM_UPDATE_FIELDS. Like TFLM, they ignore the cell's zero point."""
     cell_scale = scale_of(layer.cell)
     # Before tanh, the cell's scale counts as the nearest power of two.
     power = round_half_away(f32(f32(math.log(cell_scale)) * f32(1 / f32(math.log(2)))))

@@ -100,7 +100,7 @@ def _one_call(x: Value, y: Value) -> dict[str, Any]:
 
 
 def reduction(op: Op, *dtypes: DType) -> dict[str, Any]:
-    """The fields of TK_REDUCE_FIELDS."""
+    """Returns the fields of TK_REDUCE_FIELDS."""
     op.check_counts(2)
     x, axes = op.input(0, *dtypes), op.input(1, INT32)
     shape = _reduced_shape(op, x, axes, keep_dims=bool(op.option("keep_dims")))
@@ -118,7 +118,10 @@ def _input_and_axis(op: Op) -> tuple[Value, Value]:
 
 
 def known_axes(op: Op, x: Value, axes: Value) -> set[int] | None:
-    """None if they arrive at run time, where C checks them. TFLM ignores the axes of a scalar."""
+    """Returns the axes, or None if they arrive at run time, where C checks them.
+
+    TFLM ignores the axes of a scalar.
+    """
     if axes.data is None:
         return None
     given = set(axes.data.ravel().tolist()) if x.rank else set()

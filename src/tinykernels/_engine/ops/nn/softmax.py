@@ -97,7 +97,9 @@ def _check_output_quantization(op: Op, steps: int, zero_point: int, tolerance: f
 
 
 def _gap_scaling(op: Op, x: Value, beta: float) -> dict[str, int]:
-    """What takes an int8's gap from the largest of its row to Q5, and the widest gap that fits."""
+    """Returns what takes an int8's gap from the largest of its row to Q5, and the widest gap that
+    fits.
+    """
     real = beta * scale_of(x) * _Q5_ONE
     if not real > 1:
         op.fail(f"beta times the scale of {x} must be above 2^-26, found {beta} * {x.scale}")

@@ -13,7 +13,7 @@ _BIAS_SCALE_TOLERANCE = 1e-5
 
 @builtin("SVDF", "tk.SVDF", traits=Traits(memory=lambda node: node.input_shape(2)[1] - 1))
 def svdf(op: Op) -> None:
-    """tk.SVDF also takes float16, the sigmoid, and an input without a batch axis."""
+    # tk.SVDF also takes float16, the sigmoid, and an input without a batch axis.
     layer = _checked_layer(op)
     activation = op.activation
     if op.name == "SVDF" and activation > Activation.SIGN_BIT:

@@ -71,7 +71,7 @@ def emit_transposed(op: Op, operands: Operands, y: Value, window: Window, finish
 
 
 def _output_size(op: Op) -> Shape:
-    """TFLM goes by the declared output, and ignores the input that holds its shape."""
+    # TFLM goes by the declared output, and ignores the input that holds its shape.
     declared = op.declared()
     if op.infers_shape:
         wanted = op.optional_input(_SHAPE)
@@ -82,7 +82,7 @@ def _output_size(op: Op) -> Shape:
 
 
 def _axis(op: Op, inputs: int, outputs: int, taps: int, stride_option: str) -> Axis:
-    """The padding is that of the convolution which leads from the output back to the input."""
+    # The padding is that of the convolution which leads from the output back to the input.
     stride = op.option(stride_option, low=1)
     before = slide(outputs, taps, stride, op.option("padding")).before
     return Axis(inputs, outputs, taps, stride, before=before)

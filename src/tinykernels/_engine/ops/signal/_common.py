@@ -17,7 +17,7 @@ def vector(op: Op, index: int, dtype: DType) -> Value:
 
 
 def typed_frames(op: Op, least_rank: int, *dtypes: DType) -> Value:
-    """The only input of an op whose option T repeats that input's type."""
+    """Returns the only input of an op whose option T repeats that input's type."""
     op.check_counts(1)
     x = op.input(0, *dtypes)
     op.check_rank(x, least_rank, MAX_RANK)
@@ -28,5 +28,5 @@ def typed_frames(op: Op, least_rank: int, *dtypes: DType) -> Value:
 
 
 def calls_delayed(node: Node) -> int:
-    """For the ops whose first option is how many samples they hold."""
+    """Counts the delayed calls of an op whose first option is how many samples it holds."""
     return -(-int(node.option_at(0)) // max(node.input_shape(0)[-1], 1))

@@ -70,7 +70,7 @@ def filter_bank_log(op: Op) -> None:
 
 @builtin("tk.MicrofrontendLog")
 def microfrontend_log(op: Op) -> None:
-    """Unlike the signal op it can shift right, and its results reach 65535."""
+    # Unlike the signal op it can shift right, and its results reach 65535.
     _log(op, UINT16, op.option_at(0, "input_correction_bits", low=-31, high=31))
 
 

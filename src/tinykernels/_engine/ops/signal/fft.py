@@ -86,7 +86,7 @@ def _transform(op: Op, x: Value, length: int, *, is_inverse: bool) -> None:
 
 
 def _radices(points: int) -> list[int]:
-    """kissfft's factors, from the last stage to the first."""
+    """Returns kissfft's factors, from the last stage to the first."""
     radices = []
     for radix in (4, 2, 3, 5):
         while points % radix == 0:
@@ -97,7 +97,9 @@ def _radices(points: int) -> list[int]:
 
 @functools.lru_cache(maxsize=8)
 def _tables(points: int, dtype: DType, is_inverse: bool) -> tuple[Array, Array, Array]:
-    """Where each point starts out (its index with the digits reversed), and the twiddles."""
+    """Returns where each point starts out (its index with the digits reversed), and
+    the twiddles.
+    """
     places = np.arange(points, dtype=INT32).reshape(_radices(points)).T.ravel()
     # Where a twiddle is a rounding tie, the last bit of its phase decides: keep these expressions.
     turn = -2 * math.pi * np.arange(points, dtype=float) / points

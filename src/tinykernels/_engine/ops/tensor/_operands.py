@@ -10,7 +10,10 @@ COMMON_TYPES = (FLOAT32, INT8, INT16, INT32)
 
 
 def moved(op: Op, index: int, *tflm_types: DType) -> Value:
-    """An input whose elements are only moved. Under the LiteRT target, any type of number."""
+    """Returns an input whose elements are only moved.
+
+    Under the LiteRT target, any type of number.
+    """
     return op.input(index) if op.target.is_litert else op.input(index, *tflm_types)
 
 
@@ -19,7 +22,7 @@ def most_axes(op: Op, in_tflm: int) -> int:
 
 
 def integers(op: Op, index: int, *dtypes: DType, count: int | None = None) -> list[int]:
-    """A constant input, flattened. In TFLM it is int32, unless `dtypes` says otherwise."""
+    """Returns a constant input, flattened. In TFLM it is int32, unless `dtypes` says otherwise."""
     usual = (INT32, INT64) if op.target.is_litert else (INT32,)
     values: list[int] = op.constant(index, *(dtypes or usual)).ravel().tolist()
     if count is not None:
@@ -47,7 +50,7 @@ def check_size(op: Op, tensor: Tensor, count: int) -> None:
 
 
 def declared_shape(op: Op, operand: Tensor, rank: int) -> Shape:
-    """The output's shape, where `operand` would decide it but arrives only at run time."""
+    """Returns the output's shape, where `operand` would decide it but arrives only at run time."""
     is_open = op.target.is_litert and -1 in (op.declared().shape_signature or ())
     if is_open or not op.keeps_declared_shape:
         op.fail(f"the output's shape depends on the data, since {operand} is not a constant")

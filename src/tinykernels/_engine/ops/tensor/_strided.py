@@ -22,7 +22,7 @@ class Strided(NamedTuple):
 
     @classmethod
     def of(cls, value: Value, shape: Shape | None = None) -> Strided:
-        """The whole value in order, under its own shape or another."""
+        """Returns the whole value in order, under its own shape or another."""
         shape = value.shape if shape is None else shape
         return cls(value, shape, dense_steps(shape, value.dtype.itemsize))
 

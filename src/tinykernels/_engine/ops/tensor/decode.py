@@ -17,7 +17,7 @@ _HEADER_BYTES = 16
 
 @custom("TFLM_DECODE")
 def decode(op: Op) -> None:
-    """Each output has two inputs: the stream, then a header and a table."""
+    # Each output has two inputs: the stream, then a header and a table.
     count = max(len(op.node.outputs), 1)
     op.check_counts(2 * count, outputs=count)
     for index, tensor in enumerate(op.node.outputs):

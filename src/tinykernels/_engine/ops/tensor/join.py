@@ -28,7 +28,7 @@ def concatenation(op: Op) -> None:
 
 
 def _concatenation_operands(op: Op) -> tuple[list[Value], int]:
-    """The checked inputs, and the axis counted from the front."""
+    """Returns the checked inputs, and the axis counted from the front."""
     op.check_counts(len(op.node.inputs) if op.target.is_litert else range(1, 11))
     first, output = moved(op, 0, *COMMON_TYPES, INT64, BOOL), op.declared()
     op.check_rank(first, 1, most_axes(op, 6))

@@ -36,7 +36,7 @@ def pad(op: Op) -> None:
 
 
 def _padded(op: Op, x: Value, *dtypes: DType) -> tuple[Shape, list[range]]:
-    """The output's shape, and where the input lies in it."""
+    """Returns the output's shape, and where the input lies in it."""
     paddings = integers(op, 1, *dtypes, count=2 * x.rank)
     if min(paddings, default=0) < 0:
         op.fail(f"paddings must not be negative, found {paddings}")

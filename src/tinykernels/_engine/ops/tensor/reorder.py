@@ -100,7 +100,7 @@ def space_and_batch(op: Op) -> None:
 
 
 def _rebatched_shape(op: Op, x: Value, block: list[int], margins: list[int]) -> Shape:
-    """Without the depth, which stays."""
+    """Returns the new shape without the depth, which stays."""
     if min(block) < 1 or min(margins) < 0:
         op.fail(f"expected a positive block and no negative margin, found {block} and {margins}")
     axes = zip(x.shape[1:-1], block, margins[::2], margins[1::2], strict=True)

@@ -11,7 +11,7 @@ from ._operands import checked_axis, declared_shape, integers, moved
 
 @builtin("RESHAPE")
 def reshape(op: Op) -> None:
-    """TFLM goes by the output's declared shape; only a resized model needs the requested one."""
+    # TFLM goes by the output's declared shape; only a resized model needs the requested one.
     op.check_counts(range(1, 3))
     x, output = op.input(0), op.declared()
     shape = _completed(op, x, _requested_shape(op) if op.infers_shape else output.shape)

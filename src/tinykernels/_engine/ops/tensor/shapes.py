@@ -56,7 +56,7 @@ def fill_shape(op: Op) -> None:
 
 @builtin("ZEROS_LIKE")
 def zeros_like(op: Op) -> None:
-    """Zero bytes, whatever the zero point."""
+    """Writes zero bytes, whatever the zero point."""
     op.check_counts(1)
     x = moved(op, 0, FLOAT32, INT8, INT32, INT64)
     op.copy(None, op.output(0, x.shape, x.dtype, any_layout=True))

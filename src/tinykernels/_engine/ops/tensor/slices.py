@@ -32,7 +32,7 @@ def split(op: Op) -> None:
 
 @builtin("SPLIT_V")
 def split_v(op: Op) -> None:
-    """TFLM goes by the outputs' declared shapes; only a resized model needs the sizes given."""
+    # TFLM goes by the outputs' declared shapes; only a resized model needs the sizes given.
     outputs = op.node.outputs
     op.check_counts(3, len(outputs))
     x = moved(op, 0, *COMMON_TYPES)

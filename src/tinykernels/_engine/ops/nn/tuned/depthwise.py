@@ -34,7 +34,7 @@ class Filter(NamedTuple):
 
 @functools.cache
 def _layout(isa: str, dtype: DType) -> tuple[int, int]:
-    """The words in a vector, and the filter rows in a word."""
+    """Returns the words in a vector, and the filter rows in a word."""
     lanes, rows = np.zeros((2, 1), INT32)
     compute("depthwise_layout", isa, lanes=lanes, int8_rows_per_word=rows)
     return int(lanes[0]), int(rows[0]) if dtype == INT8 else INT32.itemsize // dtype.itemsize
@@ -112,7 +112,7 @@ def emit_staged(op: Op, x: Value, y: Value, layer: Filter) -> None:
 
 @functools.lru_cache(256)
 def _best_group(channels: int, width: int, lanes: int) -> int:
-    """The pixels to compute as one, for the fewest vectors in a row."""
+    """Returns the pixels to compute as one, for the fewest vectors in a row."""
 
     def vectors(group: int) -> int:
         return -(-width // group) * -(-group * channels // lanes)

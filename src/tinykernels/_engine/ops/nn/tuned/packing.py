@@ -74,7 +74,7 @@ def _runs_of(product: Product) -> _Runs:
 
 
 def _packed_weights(_: Network) -> dict[Hashable, Value]:
-    """One copy serves all the layers that share weights, as those of an unrolled RNN do."""
+    # One copy serves all the layers that share weights, as those of an unrolled RNN do.
     return {}
 
 
@@ -165,7 +165,9 @@ def _offset_weights(op: Op, packing: dict[str, Any], layout: ProductLayout) -> A
 def streamed_weights(
     op: Op, product: Product, fields: dict[str, Any], layout: ProductLayout
 ) -> dict[str, Any]:
-    """The weights again for a call that is a single row, if they are too many for the L1 cache."""
+    """Returns the weights again for a call that is a single row, if they are too many for the L1
+    cache.
+    """
     packed, streamed = fields["packed"], None
     is_single = product.batches * math.prod(product.window.output_shape) == 1
     are_words = layout.tap_bytes == INT16.itemsize

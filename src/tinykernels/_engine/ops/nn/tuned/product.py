@@ -91,7 +91,7 @@ def emit_packed(op: Op, kernel: str, x: Value, y: Value, product: Product) -> No
 
 
 def _flattened(product: Product) -> Product:
-    """A filter of one tap that visits every pixel is a plain matrix product."""
+    # A filter of one tap that visits every pixel is a plain matrix product.
     rows, columns = product.window
     if isinstance(product.finish, Dequantize):  # whose images each have a scale
         return product
@@ -101,7 +101,7 @@ def _flattened(product: Product) -> Product:
 
 
 def _paired(product: Product, layout: ProductLayout) -> Product:
-    """With too few channels to fill a vector, neighbouring pixels become the channels of one."""
+    # With too few channels to fill a vector, neighbouring pixels become the channels of one.
     weights, bias, finish, (rows, columns), batches, groups, _ = product
     channels, height, width, depth = weights.shape
     # The zeros that this adds to the weights would spread a float NaN.

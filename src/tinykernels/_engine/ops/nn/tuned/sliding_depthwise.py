@@ -43,7 +43,7 @@ def _layout(isa: str, kernel: str) -> _SlidingLayout:
 
 
 def sliding_group(op: Op, x: Value, layer: Filter) -> int:
-    """The pixels to compute as one, or 0 if the kernel does not suit the layer."""
+    """Returns the pixels to compute as one, or 0 if the kernel does not suit the layer."""
     weights, _, finish, (rows, columns) = layer
     if not (x.dtype == INT8 and isinstance(finish, Rescale) and finish.fits_lanes):
         return 0

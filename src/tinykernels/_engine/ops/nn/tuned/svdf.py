@@ -119,7 +119,7 @@ def emit_tuned(op: Op, layer: SvdfLayer, arithmetic: dict[str, int]) -> bool:
 
 
 def _cast(op: Op, x: Value, y: Value | None = None) -> Value:
-    """float16 to float32, or the other way."""
+    """Casts float16 to float32, or the other way."""
     y = y or op.temporary(x.shape, FLOAT32 if x.dtype == FLOAT16 else FLOAT16)
     op.step(typed("half_cast", y.dtype), input=x, output=y, count=x.size)
     return y

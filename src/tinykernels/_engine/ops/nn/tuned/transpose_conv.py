@@ -88,7 +88,7 @@ def emit_tuned(op: Op, operands: Operands, y: Value, window: Window, finish: Fin
 
 
 def _taps_by_phase(weights: Array, rows: _Split, columns: _Split) -> Array:
-    """[row phase, column phase, channel, height, width, depth], flipped, after any zero taps."""
+    """Returns [row phase, column phase, channel, height, width, depth], flipped and padded."""
     channels, height, width, depth = weights.shape
     down, across = rows.groups[0].axis.taps, columns.groups[0].axis.taps
     padded = np.zeros((channels, down * rows.stride, across * columns.stride, depth), weights.dtype)

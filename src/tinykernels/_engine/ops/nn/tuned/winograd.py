@@ -26,7 +26,7 @@ _FINISHING_COST, _TRANSFORMING_COST = 300, 200
 
 @functools.cache
 def _layout(isa: str) -> tuple[int, int]:
-    """The channels of a panel, and the `direct_cost`."""
+    """Returns the channels of a panel, and the `direct_cost`."""
     lanes, cost = np.zeros((2, 1), INT32)
     compute("winograd_layout", isa, lanes=lanes, direct_cost=cost)
     return int(lanes[0]), int(cost[0])
@@ -49,7 +49,7 @@ def _is_quicker(isa: str, product: Product) -> bool:
 
 
 def suits_winograd(op: Op, x: Value, y: Value, product: Product) -> bool:
-    """For a product that can be packed."""
+    """Tells whether Winograd's transform pays for a product that can be packed."""
     if any((axis.taps, axis.stride, axis.dilation) != (3, 1, 1) for axis in product.window):
         return False
     if product.weight_zero_point:
