@@ -33,8 +33,8 @@ TK_INLINE vi8 staged_vector(const void *from) { return vi8_load(from); }
 #include "simd/product/packing.h"
 #include "simd/product/ragged.h"
 
-TK_INLINE void pack_header(const tk_pack_product_args *args, int32_t *header, int32_t first,
-                           int32_t count) {
+static inline void pack_header(const tk_pack_product_args *args, int32_t *header, int32_t first,
+                               int32_t count) {
   if (args->bias) memcpy(header, (const float *)args->bias + first, count * sizeof(float));
 }
 
