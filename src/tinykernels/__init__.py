@@ -8,6 +8,7 @@ __version__ = "0.2.0"
 __all__ = [
     "MFCC",
     "SVDF",
+    "Adaptation",
     "Comparison",
     "Delay",
     "Evaluation",
@@ -23,6 +24,7 @@ __all__ = [
     "Verdict",
     "Verification",
     "WakeWordEvaluation",
+    "adapt",
     "available_isas",
     "average_pool",
     "chain",
@@ -58,6 +60,7 @@ if _typing.TYPE_CHECKING:
     from ._stages.kernels.roll import roll
     from ._stages.kernels.stacker import Stacker
     from ._stages.kernels.svdf import SVDF
+    from ._tools.adapt import Adaptation, adapt
     from ._tools.check import Verdict, check
     from ._tools.compare import Comparison, compare
     from ._tools.evaluate import Evaluation, WakeWordEvaluation, evaluate, evaluate_wake_word
@@ -81,6 +84,7 @@ else:
         "_stages.kernels.roll": "roll",
         "_stages.kernels.stacker": "Stacker",
         "_stages.kernels.svdf": "SVDF",
+        "_tools.adapt": "Adaptation adapt",
         "_tools.check": "Verdict check",
         "_tools.compare": "Comparison compare",
         "_tools.evaluate": "Evaluation WakeWordEvaluation evaluate evaluate_wake_word",

@@ -181,7 +181,7 @@ def test_a_file_from_pytorch_gets_advice_in_its_terms():
     model = network([node("GELU", tensor(4, f32), tensor(4, f32))])
     assert "keras" in tk.check(to_bytes(model)).problems[0].remedy
     model.metadata["keep_stablehlo_constant"] = b"true"
-    remedy = tk.check(to_bytes(model)).problems[0].remedy
+    remedy = tk.check(to_bytes(model)).problems[0].remedy.partition("Or else: ")[2]
     assert "torch.sigmoid" in remedy
     with pytest.raises(tk.ModelError, match=re.escape(remedy)):
         tk.Model(to_bytes(model))

@@ -232,6 +232,10 @@ NONSENSE = {
     "an int32 bias of 16x8": (
         depthwise(i16, constant([3, 4], 1.0)), i16([[[[1, 1]]]]), [4, 5], "found int32", "to int8"
     ),
+    "eight axes": (
+        node("MAXIMUM", [real(*[1] * 6, 2, 1), constant([0.0, 5.0])], real(*[1] * 6, 2, 2)),
+        f32([1, 9]).reshape(*[1] * 6, 2, 1), [1, 5, 9, 9], "at most 6 axes", "axes",
+    ),
     "int16 GREATER": (
         node("GREATER", [tensor(1, i16, 0.1), constant(i16([0]), 0.1)], tensor(1, bool)),
         i16([9]), [True], "multipliers", "float32",

@@ -36,7 +36,7 @@ def test_a_photo_from_a_phone(model, size):
         ("chek", "Did you mean 'check'?"),
         ("evaluate", "Did you mean 'eval'?"),
         ("compat", "python -m tinykernels.compat"),
-        ("model.tflite", "The commands are bench, check"),
+        ("model.tflite", "The commands are adapt, bench, check"),
     ],
 )
 def test_an_unknown_command(name, advice):

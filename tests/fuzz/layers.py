@@ -16,7 +16,7 @@ _WEIGHTED = "CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"
 
 
 class _Stacker(Composer):
-    def __init__(self, rng, dtype):
+    def __init__(self, rng, dtype, image=None):
         super().__init__(rng, dtype)
         depth = rng.choice(_CHANNELS)
         size = (1, 1) if rng.chance(0.15) else rng.shape(2, high=4 + 48 // (depth + 2))
@@ -25,7 +25,7 @@ class _Stacker(Composer):
                 rng.choice((16, 16, 19, 24)),
                 (rng.choice((4, 7, 8)), rng.choice((8, 11, 15))),
             )
-        self.inputs = [self.new((rng.choice((1, 1, 1, 2, 3)), *size, depth))]
+        self.inputs = [self.new(image or (rng.choice((1, 1, 1, 2, 3)), *size, depth))]
         self.tensors = list(self.inputs)
 
     def _channels(self, x, taps=1):
@@ -93,13 +93,13 @@ def _make_hybrid(rng, main):
             node.options["asymmetric_quantize_inputs"] = rng.chance()
 
 
-def stack_of_layers(rng):
+def stack_of_layers(rng, image=None, most_layers=3):
     """A network and its target."""
     dtype, convert = rng.choice(
         [*[(i8, None)] * 3, (f32, None), (i8, _make_unsigned), (f32, _make_hybrid)]
     )
-    stacker = _Stacker(rng, dtype)
-    for _ in range(rng.integer(1, 3)):
+    stacker = _Stacker(rng, dtype, image)
+    for _ in range(rng.integer(1, most_layers)):
         stacker.grow()
     outputs = [stacker.tensors[-1], *[rng.choice(stacker.tensors)] * rng.chance(0.2)]
     main = graph(stacker.nodes, stacker.inputs, outputs)

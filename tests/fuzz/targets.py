@@ -1,6 +1,6 @@
 """The targets, and their shares of the trials."""
 
-from . import boards, calls, files, inputs, models, values, verdicts
+from . import adapting, boards, calls, files, inputs, models, values, verdicts
 
 SHARES = {
     models.graph: 12,
@@ -12,6 +12,7 @@ SHARES = {
     models.custom_options: 1,
     models.resized: 1,
     boards.checked: 1,
+    adapting.adapted: 1,
     boards.c_source: 1,
     boards.log: 3,
     calls.function_arguments: 2,

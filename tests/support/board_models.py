@@ -80,8 +80,8 @@ def convolution(rng):
     return _layer(rng, "CONV_2D", x, weights, 0, output, options)
 
 
-def depthwise(rng):
-    x = _image(rng, i8)
+def depthwise(rng, dtype=i8):
+    x = _image(rng, dtype)
     batches, height, width, depth = x.shape
     taps, options, size = _window(rng, height, width)
     multiplier = rng.choice([1, 1, 1, 1, 2, 4, 8])

@@ -61,6 +61,7 @@ FLOAT_UNARY = "ABS CEIL COS ELU EXP FLOOR HARD_SWISH LOG LOGISTIC NEG RELU RELU6
 KINDS = {
     "convolution": board_models.convolution,
     "depthwise": board_models.depthwise,
+    "depthwise-int16": lambda rng: board_models.depthwise(rng, i16),
     "pool": _pool,
     "dense": board_models.dense,
     "pad": _padding,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .._engine.graph import Network, Node, Tensor
 from .._engine.numerics.quantization import Activation
 from .board import Board
+from .boards import BOARDS
 from .geometry import operand
 from .work import work_of
 
@@ -67,6 +68,13 @@ def count_cycles(network: Network, board: Board) -> Cycles:
 
     total = total_of(0) + board.measurements["cycles_of_invoke"]
     return Cycles(None, by_node, unknown[0]) if unknown else Cycles(total, by_node, None)
+
+
+def cycles_of(network: Network, board: Board) -> dict[Node, int]:
+    """Returns the cycles of the main graph's nodes. A board without costs counts as a Cortex-M4."""
+    counted_on = board if "cycles" in board.measurements else BOARDS["cortex-m4"]
+    found = count_cycles(network, counted_on).by_node
+    return {node: found.get(node, 0) for node in network.graphs[0].nodes}
 
 
 def rectified_tensors(nodes: list[Node]) -> set[Tensor]:

@@ -16,6 +16,8 @@ import numpy as np
 from .._engine.graph import FLOAT32, INT8, INT16, INT32, Array, Node, Shape, Tensor
 from .._engine.lowering.advice import FEWER_AXES, UNROLL, Advice, Worded, leave_in_float, to_int8
 from .._engine.numerics.quantization import Activation
+from .._engine.tflite.schema import names
+from .geometry import with_more_axes
 from .op_facts import EXACT, PLACES, RANK, facts_of
 
 
@@ -45,6 +47,8 @@ class Lowered(NamedTuple):
 
 
 _INTEGER_ONLY = ("SignalDelay", "SignalFramer", "SignalStacker", "SignalWindow")
+_TYPE_OPTIONS = ("in_data_type", "out_data_type", "out_type", "output_type", "quantized_bias_type")
+_MAX_AXES = 6
 _MAX_JOINED = 10
 _SAFE_SOFTMAX_DEPTH = 511
 _TOLERATED_STEPS = 2  # of an output; rounding explains as much
@@ -101,6 +105,12 @@ def _odd_operands(node: Node) -> Iterator[Fault]:
         yield Fault(Effect.REFUSES, f"it crashes on the empty input {first}")
     elif node.op == "FULLY_CONNECTED" and second and not _scales_fit_their_axis(second):
         yield Fault(Effect.REFUSES, f"the scales of {second} do not fit the axis that they name")
+
+
+def _unknown_types(node: Node) -> Iterator[Fault]:
+    for option in () if node.is_custom else _TYPE_OPTIONS:
+        if (code := node.options.get(option, 0)) not in names("TensorType"):
+            yield Fault(Effect.REFUSES, f"its {option} is {code}, which is no type")
 
 
 def _scales_fit_their_axis(tensor: Tensor) -> bool:
@@ -248,6 +258,9 @@ def _many_axes(lowered: Lowered) -> Iterator[Fault]:
     node = lowered.node
     if node.op == "PRELU" and (y := node.outputs[0]).dtype == FLOAT32 and y.rank > 4:
         yield Fault(Effect.FAILS, f"expected at most 4 axes, found {y}", FEWER_AXES)
+    elif node.op != "RESHAPE" and (tensor := with_more_axes(_MAX_AXES, node)):
+        reason = f"it has room for the shape of at most {_MAX_AXES} axes, found {tensor}"
+        yield Fault(Effect.MISCOMPUTES, reason, FEWER_AXES)
 
 
 def _wide_softmax(lowered: Lowered) -> Iterator[Fault]:
@@ -265,6 +278,7 @@ BEFORE: tuple[Callable[[Node], Iterator[Fault]], ...] = (
     _missing_bias,
     _float_signals,
     _odd_operands,
+    _unknown_types,
     _long_joins,
 )
 # These find the quirks that tinykernels keeps, since it computes TFLM's bits.

@@ -2,35 +2,41 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .._engine.graph import Node
+from .._engine.graph import Network, Node
 from .board import Board
-from .problems import Problem
+from .problems import Problem, Severity
 from .rules import Harm, Rule, always
 from .survey import Survey
 
 
-def findings(survey: Survey, board: Board) -> Iterator[tuple[Harm, Problem]]:
-    """Yields each node to which one of the board's rules applies."""
-    rules = defaultdict(list)
-    for rule in board.rules:
-        for op in rule.ops.split():
-            rules[op].append(rule)
-    for number, graph in enumerate(survey.network.graphs):
+def applying_rules(network: Network, board: Board) -> Iterator[tuple[tuple[int, int, str], Rule]]:
+    """Yields each rule that applies to a node, after that node's subgraph, position and op."""
+    rules = _by_op(board.rules)
+    for number, graph in enumerate(network.graphs):
         for index, node in enumerate(graph.nodes):
-            applying = [_lacking(node)] if node.op in board.lacks else rules.get(node.op, [])
-            for _, applies, says, remedy, harm in applying:
-                if applies(node):
-                    is_error = harm in (Harm.REFUSED, Harm.WRONG)
-                    verb = "refuses it: " if harm is Harm.REFUSED else ""
-                    place, message = (number, index, node.op), f"{board.library} {verb}{says}"
-                    text = survey.remedies.worded(remedy)
-                    yield (
-                        harm,
-                        Problem("error" if is_error else "warning", *place, message, text),
-                    )
+            for rule in [_lacking(node)] if node.op in board.lacks else rules.get(node.op, ()):
+                if rule.applies(node):
+                    yield (number, index, node.op), rule
+
+
+def findings(survey: Survey, board: Board) -> Iterator[tuple[Harm, Problem]]:
+    for place, (_, _, says, remedy, harm) in applying_rules(survey.network, board):
+        severity: Severity = "error" if harm in (Harm.REFUSED, Harm.WRONG) else "warning"
+        message = f"{board.library} {'refuses it: ' if harm is Harm.REFUSED else ''}{says}"
+        yield harm, Problem(severity, *place, message, survey.remedies.worded(remedy))
+
+
+@functools.cache
+def _by_op(rules: tuple[Rule, ...]) -> dict[str, list[Rule]]:
+    found = defaultdict(list)
+    for rule in rules:
+        for op in rule.ops.split():
+            found[op].append(rule)
+    return dict(found)
 
 
 def _lacking(node: Node) -> Rule:

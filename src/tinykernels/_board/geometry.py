@@ -36,6 +36,11 @@ class KernelAxis(NamedTuple):
     dilation: int
     pad: int  # cells in front
 
+    def reach(self, outputs: range) -> range:
+        """Returns the cells that these outputs' windows cover, counting the padding."""
+        last = outputs[-1] * self.stride + (self.taps - 1) * self.dilation
+        return range(outputs[0] * self.stride - self.pad, last + 1 - self.pad)
+
     @property
     def excess(self) -> int:
         """Returns the cells of padding in all, without dilation.
@@ -64,7 +69,7 @@ class Convolution(NamedTuple):
             size, outputs, taps = (dimension(t, axis) for t in (image, result(node), weights))
             taps = node.options.get("filter_height" if axis == 1 else "filter_width", taps)
             stride = max(node.options.get(f"stride_{letter}", 1), 1)
-            dilation = node.options.get(f"dilation_{letter}_factor", 1)
+            dilation = max(node.options.get(f"dilation_{letter}_factor", 1), 1)
             covered, padding = outputs if is_transposed else size, node.options.get("padding", SAME)
             try:
                 pad = slide(covered, taps, stride, padding, dilation).before
@@ -86,3 +91,8 @@ class Convolution(NamedTuple):
     @property
     def is_padded(self) -> bool:
         return bool(self.rows.pad or self.columns.pad)
+
+
+def with_more_axes(most: int, node: Node) -> Tensor | None:
+    """Returns an operand or a result that has more than this many axes, if there is one."""
+    return next((t for t in (*node.inputs, *node.outputs) if t and t.rank > most), None)

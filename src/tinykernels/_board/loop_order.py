@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._engine.graph import FLOAT32, INT8, Node, Tensor
+from .._engine.graph import FLOAT32, INT8, INT16, Node, Tensor
 from .arena.cmsis_nn import is_pointwise, runs_as_convolution
 from .board import Board
 from .geometry import Convolution, dimension, operand, result
 from .op_facts import IN_ORDER, facts_of
 
+_CONVOLUTIONS = ("CONV_2D", "DEPTHWISE_CONV_2D")
 _POOLS = ("AVERAGE_POOL_2D", "MAX_POOL_2D")
 _RESHAPES = ("EXPAND_DIMS", "RESHAPE", "SQUEEZE")
 # Every library has integer kernels of its own for these.
@@ -92,7 +93,8 @@ def least_lead(node: Node, source: Tensor, board: Board) -> int | None:
     in_library &= output.dtype != FLOAT32
     if node.is_custom or len(node.outputs) != 1 or not (source.size and output.size):
         return None
-    if in_library and (board.loops is None or output.dtype != INT8):
+    is_known = output.dtype == INT8 or (output.dtype == INT16 and node.op in _CONVOLUTIONS)
+    if in_library and (board.loops is None or not is_known):
         return None
     if IN_ORDER in facts_of(node).habits:
         # A compiler may reorder the reads and writes of two types, unless one is a byte.
@@ -101,12 +103,13 @@ def least_lead(node: Node, source: Tensor, board: Board) -> int | None:
         return max(output.nbytes - source.nbytes, 0) if may_alias and is_whole else None
     if source is not operand(node, 0) or source in node.inputs[1:] or source.dtype != output.dtype:
         return None
-    is_cmsis_nn = in_library and board.loops == "CMSIS-NN"
+    # CMSIS-NN's int16 convolutions go pixel by pixel, as the reference kernels do.
+    is_cmsis_nn = in_library and board.loops == "CMSIS-NN" and output.dtype == INT8
     if node.op in ("PAD", "PADV2"):
         lead = _pad_lead(node)
     elif node.op == "FULLY_CONNECTED":
         lead = _dense_lead(node, is_cmsis_nn)
-    elif node.op in ("CONV_2D", "DEPTHWISE_CONV_2D", *_POOLS):
+    elif node.op in (*_CONVOLUTIONS, *_POOLS):
         lead = _window_lead(node, is_cmsis_nn)
     else:
         return None

@@ -18,6 +18,7 @@ from .builds import generic
 from .loop_order import least_lead, views
 from .problems import Problem, with_short_names
 
+ADAPTED_FOR = "tinykernels.adapted_for"  # the metadata that names the board of a plan of ours
 _MOST_PROBLEMS = 20
 _REMEDY = f"Plan it again for this board, or remove the metadata {OFFLINE_PLAN}"
 
@@ -70,6 +71,7 @@ class _FollowedPlan:
                 is_placed = whole in offsets and offsets.get(part) == offsets[whole] + start
                 if is_placed and not (part.is_variable or whole.is_variable):
                     self._wholes[part].append(whole)
+                    self._wholes[whole] += [part] * (part.nbytes == whole.nbytes)
         self._holders = functools.cache(self._find_holders)
 
     def misaligned(self) -> Iterator[Problem]:
@@ -143,4 +145,7 @@ class _FollowedPlan:
         message = (
             f"TFLM computes nonsense: the memory plan in its metadata {with_short_names(cause)}"
         )
-        return Problem("error", *self._moments[moment], message, _REMEDY)
+        remedy, planned_for = _REMEDY, self._network.metadata.get(ADAPTED_FOR)
+        if planned_for and planned_for != self._board.name.encode():
+            remedy = f"It was adapted for {planned_for[:40].decode(errors='replace')!r}. {remedy}"
+        return Problem("error", *self._moments[moment], message, remedy)

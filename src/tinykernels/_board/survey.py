@@ -26,6 +26,7 @@ from .effects import effect_of_shapes, effect_of_types
 from .faults import AFTER, BEFORE, KEPT, Effect, Fault, Lowered
 from .problems import Problem, with_short_names
 from .resolver import resolver_method
+from .variables import assignments, variable_names
 
 _KNOWN_SPECIAL_TYPES = (None, "int4", "resource", "bfloat16", "float8_e4m3fn", "float8_e5m2")
 _ONE_SIGNATURE = Worded(
@@ -159,7 +160,7 @@ class _Inspector(Scope):
         if ops.traits_of(node).subgraphs:
             return [*faults, *self._unwritten(node.inputs), *_call_faults(self.job, node)]
         if ops.traits_of(node).accesses_variable and self._is_passed_in(node.inputs[:1]):
-            return faults
+            return [*faults, *self.job.analysis(_unallocated_variables)]
         if refusal := self._refusal(index, node):
             return faults or [self._fault_of(node, refusal)]
         operands = [self.values.get(t, t).data if t else None for t in node.inputs]
@@ -194,6 +195,16 @@ class _Inspector(Scope):
         else:
             effect = effect_of_shapes(node)
         return Fault(effect, refusal.reason, refusal.advice or None)
+
+
+def _unallocated_variables(network: Network) -> list[Fault]:
+    """TFLM allocates a variable only where an assignment stands beside its VAR_HANDLE."""
+    missing = variable_names(network) - {each.name for each in assignments(network)}
+    remedy = "Give the variable an initial value"
+    return [
+        Fault(Effect.FAILS, f"it never allocates the variable {name!r}", remedy)
+        for _, name in sorted(missing)[:1]
+    ]
 
 
 def _call_faults(job: Job, node: Node) -> Iterator[Fault]:

@@ -81,8 +81,10 @@ def _unrolled(name: str, count: int, *turns: int) -> Counts:
 
 def _taps_inside(axis: KernelAxis) -> float:
     """Returns how many taps of a window lie on the image, on average."""
-    inside = 0
-    for tap in range(axis.taps):
+    inside, reach = 0, (axis.outputs - 1) * axis.stride
+    # A window may be far wider than the image, so only the taps that can meet it are visited.
+    first_tap = max((axis.pad - reach) // axis.dilation, 0)
+    for tap in range(first_tap, min((axis.pad + axis.size) // axis.dilation + 1, axis.taps)):
         start = tap * axis.dilation - axis.pad
         first, end = max(-(start // axis.stride), 0), -((start - axis.size) // axis.stride)
         inside += max(min(end, axis.outputs) - first, 0)
@@ -131,7 +133,7 @@ def _depthwise(node: Node) -> tuple[str, Counts]:
     if conv.batches > 1 or conv.is_dilated:
         return "dilated" if conv.is_dilated else "general", counts
     if conv.depth != conv.output_depth:
-        return "general" if conv.output_depth % (4 * conv.depth) else "in fours", counts
+        return "general" if conv.output_depth % max(4 * conv.depth, 1) else "in fours", counts
     is_3x3 = all(axis.taps == 3 and axis.pad <= 1 for axis in (conv.rows, conv.columns))
     return "3x3" if is_3x3 else "", counts
 
@@ -217,7 +219,7 @@ def _join_or_split(node: Node) -> tuple[str, Counts]:
     else:
         whole, parts = operand(node, _DATA_AT.get(node.op, 0)), node.outputs
     given = operand(node, 0 if node.op == "SPLIT" else 2).data if "SPLIT" in node.op else None
-    axis = node.options.get("axis", 0) if given is None else int(given.flat[0])
+    axis = node.options.get("axis", 0) if given is None else int(given.ravel()[:1].sum())
     outer = max(math.prod(whole.shape[:axis]), 1)
     counts: Counts = {"runs": outer * len(parts)}
     return "", counts | _alignment(*(part.nbytes // outer for part in parts))

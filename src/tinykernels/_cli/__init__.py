@@ -28,7 +28,17 @@ _FAILED, _SIGNALLED, _INTERRUPTED, _PIPE_CLOSED = 2, 128, 130, 141
 # Each is a function in the module of its name, which is imported only when it is needed.
 _COMMANDS = {
     name: name
-    for name in ("run", "compare", "features", "inspect", "check", "export", "verify", "bench")
+    for name in (
+        "adapt",
+        "run",
+        "compare",
+        "features",
+        "inspect",
+        "check",
+        "export",
+        "verify",
+        "bench",
+    )
 } | {"eval": "evaluate"}
 _ELSEWHERE = {
     "compat": "Run a script with: python -m tinykernels.compat SCRIPT",

@@ -122,7 +122,7 @@ def some_of(names: list[str], most: int = 3) -> str:
 
 
 def _kind(file: InputFile) -> str | None:
-    """Returns none for what is no data. Only a file whose name says nothing is opened.
+    """Returns None for what is no data. Only a file whose name says nothing is opened.
 
     A "log" is a table, and a "binary" file is raw, but neither has the suffix that says so.
     """

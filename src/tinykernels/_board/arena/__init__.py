@@ -7,16 +7,16 @@ tensorflow/lite/micro/micro_interpreter.cc and micro_allocator.cc.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 from ..._engine.graph import Network, Tensor
 from ..board import Board
 from ..variables import assignments, variable_names
 from .head import ArenaBuffer, offline_plan, plan_head, tensor_bytes
 from .lifetimes import Lifetimes, Moment
+from .placement import covered
 from .requests import Requests
 from .structs import ALIGNMENT, Structs, aligned
 
@@ -29,6 +29,7 @@ KERNELS = "kernel data"
 RECORDS = "tensor and node records"
 LOADING = "needed only while loading"
 
+_MOST_SORTED = 256  # buffers at each moment, so that the time stays linear
 _SPARE_SCRATCH_REQUESTS = 12
 _PLANNER_BYTES_PER_BUFFER = 40
 
@@ -54,12 +55,22 @@ class Arena:
         return self.least_bytes - self.parts[LOADING]
 
     def live_bytes(self) -> list[int]:
-        """Returns the bytes that are alive at each moment."""
-        changes = [0] * (len(self.moments) + 1)
-        for buffer in self.buffers:
-            changes[buffer.first] += buffer.size
-            changes[buffer.last + 1] -= buffer.size
-        return list(accumulate(changes[:-1]))
+        """Returns the bytes that are alive at each moment. Those that buffers share count once."""
+        coming, going = defaultdict(list), defaultdict(list)
+        for number, buffer in enumerate(self.buffers):
+            coming[buffer.first].append((number, buffer))
+            going[buffer.last].append((number, buffer))
+        live, total, alive = [], 0, dict[int, tuple[int, int]]()
+        for moment in range(len(self.moments)):
+            for number, buffer in coming[moment]:
+                alive[number] = buffer.offset, buffer.offset + buffer.size
+                total += buffer.size
+            may_share = self.has_offline_plan and len(alive) <= _MOST_SORTED
+            live.append(covered(alive.values()) if may_share else min(total, self.head_bytes))
+            for number, buffer in going[moment]:
+                del alive[number]
+                total -= buffer.size
+        return live
 
     def peak(self) -> int:
         """Returns the first of the moments with the most bytes alive, and of those a node's."""

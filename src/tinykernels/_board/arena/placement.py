@@ -6,7 +6,7 @@ TFLM walks all placed buffers for each new one. A tree over time finds the same 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -108,3 +108,11 @@ def _lowest_gap(taken: Sequence[_Ranges], size: int) -> tuple[int, int]:
                 offset, edge = ranges[edge | 1], (edge | 1) + 1
                 probes += 1
     return offset, probes
+
+
+def covered(ranges: Iterable[tuple[int, int]]) -> int:
+    """Returns how many bytes lie in any of these ranges, each a start and an end."""
+    total = reached = 0
+    for start, end in sorted(ranges):
+        total, reached = total + max(end - max(start, reached), 0), max(reached, end)
+    return total

@@ -15,7 +15,7 @@ from ..arena.cmsis_nn import prepare_convolution, runs_as_convolution
 from ..arena.head import OFFLINE_PLAN, offline_plan
 from ..arena.requests import Kernels, Requests
 from ..board import Board
-from ..geometry import dimension, operand
+from ..geometry import dimension, operand, with_more_axes
 from ..libraries import cmsis_nn, common, older_tflm
 from ..libraries.older_tflm import FEWER_AXES, broadcasts_beyond
 from ..op_facts import OPS, Struct
@@ -90,10 +90,6 @@ def _lstm(ask: Requests) -> None:
         ask.opened += 2 * ask.node.inputs
         ask.scratch.append(ask.scratch[0] // ask.input(19).itemsize)
         ask.keep(4 * dimension(ask.input(18), 1), times=8)
-
-
-def _has_many_axes(node: Node) -> bool:
-    return any(tensor and tensor.rank > 5 for tensor in (*node.inputs, *node.outputs))
 
 
 def _casts_newer_type(node: Node) -> bool:
@@ -203,7 +199,7 @@ _RULES = (
     ),
     Rule(
         " ".join(OPS.keys() - {"RESHAPE"}),
-        _has_many_axes,
+        lambda node: bool(with_more_axes(5, node)),
         "has room for the shape of at most 5 axes",
         FEWER_AXES,
     ),

@@ -3,7 +3,7 @@
 from ..._engine.targets import Target
 from ..arena import cmsis_nn
 from ..board import Board
-from ..libraries.cmsis_nn import FEW_AXES_IN_EXTREMES, INT4_BATCHES, RULES
+from ..libraries.cmsis_nn import ASSERTS_ON_SEQUENCES, FEW_AXES_IN_EXTREMES, INT4_BATCHES, RULES
 from ..op_facts import OPS
 from .generic import BOARD as GENERIC
 
@@ -37,6 +37,6 @@ BOARD = Board(
     kernels={**GENERIC.kernels, **cmsis_nn.KERNELS},
     vectors="DSP",
     loops="CMSIS-NN",
-    rules=(*RULES, INT4_BATCHES, FEW_AXES_IN_EXTREMES),
+    rules=(*RULES, INT4_BATCHES, FEW_AXES_IN_EXTREMES, ASSERTS_ON_SEQUENCES),
     chips=dict.fromkeys(_CHIPS.split(), True),
 )

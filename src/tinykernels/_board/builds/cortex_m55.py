@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..libraries.cmsis_nn import FEW_AXES_IN_EXTREMES, MVE_RULES, RULES
+from ..libraries.cmsis_nn import ASSERTS_ON_SEQUENCES, FEW_AXES_IN_EXTREMES, MVE_RULES, RULES
 from .cortex_m4 import BOARD as CORTEX_M4
 
 BOARD = replace(
@@ -11,6 +11,6 @@ BOARD = replace(
     description="CMSIS-NN with MVE instructions",
     vectors="MVE",
     loops=None,
-    rules=(*RULES, *MVE_RULES, FEW_AXES_IN_EXTREMES),
+    rules=(*RULES, *MVE_RULES, FEW_AXES_IN_EXTREMES, ASSERTS_ON_SEQUENCES),
     chips=dict.fromkeys(("cortex-m85", "apollo510", "ra8m1", "ra8d1", "stm32n6"), True),
 )

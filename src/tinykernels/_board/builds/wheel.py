@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ..._engine.targets import TFLM
 from ..arena.structs import Structs
+from ..libraries.common import UNSET_PADDING
 from ..op_facts import OPS
 from .generic import BOARD as GENERIC
 
@@ -28,5 +29,5 @@ BOARD = replace(
         lookup_table=40,
         has_compression=True,
     ),
-    rules=(),
+    rules=(UNSET_PADDING,),
 )

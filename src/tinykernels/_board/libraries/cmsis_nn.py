@@ -41,6 +41,11 @@ def _mishandles_weight_offset(node: Node) -> bool:
     return bool(weights.zero_point) and takes_it == is_per_channel(node)
 
 
+def _fakes_channel_scales(node: Node) -> bool:
+    as_convolution = runs_as_convolution(result(node).rank, dimension(operand(node, 1), -1))
+    return gives(INT8, node) and as_convolution and not (is_int4(node) or is_per_channel(node))
+
+
 def _misplaces_row_end(node: Node) -> bool:
     # arm_convolve_1_x_n_s8 assumes that the first window past the end is so by one cell.
     conv = Convolution.of(node)
@@ -119,6 +124,14 @@ FEW_AXES_IN_EXTREMES = Rule(
     lambda node: result(node).rank > 4,
     "crashes on more than 4 axes",
     "Reshape the operands, so that the leading axes become one",
+)
+# An assertion wants the number of the layer's scratch buffer to be at least 4.
+ASSERTS_ON_SEQUENCES = Rule(
+    "FULLY_CONNECTED",
+    _fakes_channel_scales,
+    "can abort on a Dense layer with one scale and more than 2 axes, unless built with NDEBUG",
+    "Define NDEBUG",
+    Harm.RISKY,
 )
 # These hold from November 2024 on, with any instructions.
 RULES = (

@@ -16,6 +16,13 @@ def _pads_batches(node: Node) -> bool:
     return (margins := operand(node, 2).data) is None or bool(margins.any())
 
 
+UNSET_PADDING = Rule(
+    "SPACE_TO_BATCH_ND",
+    _pads_batches,
+    "never sets the value that it pads with, so that depends on what the arena held",
+    "Fill the arena with zeros before making the interpreter",
+    Harm.RISKY,
+)
 EVERY_BOARD = (
     Rule(
         "CAST",
@@ -29,13 +36,7 @@ EVERY_BOARD = (
         "writes the shape of this scalar into the model, which is in flash",
         "Reshape to [1] instead",
     ),
-    Rule(
-        "SPACE_TO_BATCH_ND",
-        _pads_batches,
-        "never sets the value that it pads with, so that depends on what the arena held",
-        "Fill the arena with zeros before making the interpreter",
-        Harm.RISKY,
-    ),
+    UNSET_PADDING,
 )
 WIDE_BIAS = Rule(
     "FULLY_CONNECTED",

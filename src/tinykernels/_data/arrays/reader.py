@@ -19,6 +19,7 @@ from ..._engine.limits import MAX_HELD_BYTES
 
 Block = tuple[Array, ...]  # for each input, [steps, *shape]
 
+ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
 _BLOCK_BYTES = 1 << 20
 _MOST_HEADER_BYTES = 10_000  # as NumPy has it
 
@@ -105,7 +106,7 @@ def _fits(shape: Shape, port: Tensor) -> bool:
 def _damage_reported() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, tokenize.TokenError) as error:
+    except (*ZIP_ERRORS, tokenize.TokenError) as error:
         raise ValueError(f"the file is damaged: {error}") from None
 
 

@@ -38,7 +38,7 @@ def unquoted(text: str) -> str:
 
 
 def parse_literal(text: str) -> list[Entry] | None:
-    """Returns none if the text is no literal, as "[noise]" above other lines is not."""
+    """Returns None if the text is no literal, as "[noise]" above other lines is not."""
     if not (opening := _OPENING.match(text)):
         return None
     entries: list[Entry] = []

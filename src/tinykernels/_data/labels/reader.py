@@ -7,10 +7,9 @@ import itertools
 import json
 import re
 import zipfile
-import zlib
 from pathlib import Path
 
-from ..arrays.reader import open_member
+from ..arrays.reader import ZIP_ERRORS, open_member
 from ..errors import FILE_ERRORS, about, reason
 from ..notes import caution, tell
 from ..text import parse_json, text_of
@@ -35,7 +34,7 @@ _MARK = r"(?::|=>|=|->)"
 _NUMBER_FIRST = re.compile(rf"(?P<number>\d{{1,9}})(?P<gap>\s*(?:{_MARK}|[.)]|-\s)|\s)(?P<name>.+)")
 _NAME_FIRST = re.compile(rf"(?P<name>.*?\S)(?P<gap> ?{_MARK} ?| - | \(| )(?P<number>\d{{1,9}})\)?")
 _BULLET = re.compile(r"[-*\u2022]\s+")
-_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError
+
 _MOST_MEMBERS = 16
 _MOST_OTHER_LINES = 1000  # comments and titles
 _LONGEST_LINE = 1 << 12  # beyond it, a line is no title and holds no single label
@@ -67,7 +66,7 @@ def packed_labels(model: Path, count: int) -> list[str] | None:
             return None
         with zipfile.ZipFile(model) as archive:
             return _fitting_member(archive, count)
-    except (*_ZIP_ERRORS, *FILE_ERRORS) as error:
+    except (*ZIP_ERRORS, *FILE_ERRORS) as error:
         caution(f"the labels in {model} are not used: {reason(error)}")
         return None
 

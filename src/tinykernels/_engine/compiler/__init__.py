@@ -33,7 +33,7 @@ def compile_network(
     input_shapes: Sequence[Shape] | None = None,
 ) -> Plan:
     """Raises UnsupportedOpError, or a Refusal for the caller to word."""
-    _check_supported(network, target)
+    check_supported(network, target)
     check_inlined_size(network)
     declared = [tensor.shape for tensor in network.graphs[0].inputs]
     shapes = declared if input_shapes is None else list(input_shapes)
@@ -85,7 +85,7 @@ def unsupported_ops(network: Network, target: Target = TFLM) -> list[str]:
     return sorted({node.op for node in kinds.values() if function_for(node, target) is None})
 
 
-def _check_supported(network: Network, target: Target) -> None:
+def check_supported(network: Network, target: Target) -> None:
     if missing := unsupported_ops(network, target):
         nodes = {n.op: n for graph in network.graphs for n in graph.nodes}
         remedies = Remedies(network)

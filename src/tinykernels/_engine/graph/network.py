@@ -80,6 +80,7 @@ class Tensor:
     # The schema's name for a quantization that `quantization` cannot describe, such as
     # "BlockwiseQuantization". No op takes such a tensor.
     scheme: str = ""
+    calibrated: tuple[Array, Array] | None = None  # the file's min and max, which no op reads
 
     @property
     def size(self) -> int:
@@ -130,7 +131,7 @@ class Node:
     version: int = 1  # of the op, as the file states it; TFLM ignores it
 
     def input_at(self, index: int) -> Tensor | None:
-        """Returns none for an input that is left out, also by ending the list before it."""
+        """Returns None for an input that is left out, also by ending the list before it."""
         return self.inputs[index] if index < len(self.inputs) else None
 
     def input_shape(self, index: int) -> Shape:

@@ -175,6 +175,10 @@ class _Reader:
             if table["quantization"]:
                 parameters = file.table("QuantizationParameters", table["quantization"])
                 tensor.quantization = self._quantization(parameters)
+                if parameters["min"] and parameters["max"]:
+                    with contextlib.suppress(ModelError):  # TFLM never reads them
+                        low, high = (file.array(parameters[end], _SCALE) for end in ("min", "max"))
+                        tensor.calibrated = low, high
                 if code := parameters["details_type"]:
                     tensor.scheme = schema.names("QuantizationDetails").get(code, f"details {code}")
             if table["shape_signature"]:

@@ -128,12 +128,14 @@ class _Writer:
             raise ValueError(f"the graph uses {error.args[0]} but does not list it") from None
 
     def _tensor(self, tensor: Tensor) -> int:
-        quantization = tensor.quantization and self._table(
-            "QuantizationParameters",
-            scale=tensor.quantization.scales,
-            zero_point=tensor.quantization.zero_points,
-            quantized_dimension=tensor.quantization.axis,
-        )
+        fields: dict[str, Any] = dict(zip(("min", "max"), tensor.calibrated or (), strict=False))
+        if q := tensor.quantization:
+            fields |= {
+                "scale": q.scales,
+                "zero_point": q.zero_points,
+                "quantized_dimension": q.axis,
+            }
+        quantization = self._table("QuantizationParameters", **fields) if fields else None
         return self._table(
             "Tensor",
             shape=tensor.shape,

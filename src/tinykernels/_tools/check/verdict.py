@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._board.arena import Arena
 from ..._board.board import Board
+from ..._board.boards import BOARDS
 from ..._board.cycles import Cycles, count_cycles
 from ..._board.flash import Flash, count_flash
 from ..._board.problems import Problem
@@ -57,6 +58,7 @@ class Verdict(Result):
     _arena: Arena | None = field(repr=False, compare=False)
     _cycles: Cycles | None = field(repr=False, compare=False)
     _elsewhere: dict[str, list[Problem]] = field(repr=False)
+    _surveyed: Survey | None = field(repr=False, compare=False)  # to try cures for other boards
 
     @property
     def ok(self) -> bool:
@@ -152,21 +154,42 @@ class Verdict(Result):
     def _other_board_lines(self) -> Iterator[tuple[str, str]]:
         """Yields each other board's first error, unless this board has it too."""
         groups: dict[Problem | None, list[str]] = {}
+        own = {str(problem) for problem in self.problems}
         for name, errors in self._elsewhere.items():
-            groups.setdefault(None if errors[0] in self.problems else errors[0], []).append(name)
+            groups.setdefault(None if str(errors[0]) in own else errors[0], []).append(name)
         for error, names in groups.items():
             if error is None:
                 yield f"it also fails on {', '.join(names)}", ""
                 continue
             yield f"it fails on {', '.join(names)}: {error}", "yellow"
-            if error.remedy:
-                yield f"  remedy: {error.remedy}", ""
+            board = BOARDS[names[0]]
+            (advised,) = _with_cures([error], self._surveyed, board) if self._surveyed else [error]
+            if advised.remedy:
+                yield f"  remedy: {advised.remedy}", ""
 
 
-def verdict_on(path: Path, surveyed: Survey, board: Board, budget: ChipBudget) -> Verdict:
+def _with_cures(problems: list[Problem], surveyed: Survey, board: Board) -> list[Problem]:
+    if not any(problem.op or problem.severity == "error" for problem in problems):
+        return problems
+    from .cures import with_cures_named  # slow to import
+
+    return with_cures_named(problems, surveyed, board)
+
+
+def verdict_on(
+    path: Path, surveyed: Survey, board: Board, budget: ChipBudget, names_cures: bool = True
+) -> Verdict:
     (problems, arena), flash = judge(surveyed, board), count_flash(surveyed.network, board)
+    if names_cures:
+        problems = _with_cures(problems, surveyed, board)
     if arena and budget.arena is not None:
-        problems += arena_shortage(surveyed, arena, board, budget.arena)
+        for shortage in arena_shortage(surveyed, arena, board, budget.arena):
+            from .cures import with_least_arena  # slow to import
+
+            is_tried = names_cures and shortage.severity == "error"
+            problems.append(
+                with_least_arena(shortage, surveyed, board, budget.arena) if is_tried else shortage
+            )
     if budget.flash is not None:
         problems += flash_shortage(surveyed, flash, budget.flash)
     cycles = count_cycles(surveyed.prepared, board) if arena else None
@@ -186,4 +209,5 @@ def verdict_on(path: Path, surveyed: Survey, board: Board, budget: ChipBudget) -
         _arena=arena,
         _cycles=cycles,
         _elsewhere=failures_elsewhere(surveyed, board),
+        _surveyed=surveyed if names_cures else None,
     )

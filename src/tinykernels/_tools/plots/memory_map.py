@@ -30,12 +30,17 @@ def _draw_head(axes: Any, arena: Arena) -> None:
 
     count, top, peak = len(arena.moments), max(arena.head_bytes, 16), arena.peak()
     boxes: dict[bool, list[Any]] = {True: [], False: []}
+    labelled: list[tuple[float, float]] = []
     for tensor, low, size, first, last in arena.buffers:
         left, right, high = first - 0.5, last + 0.5, low + size
         boxes[tensor is None].append([(left, low), (right, low), (right, high), (left, high)])
-        if size >= top * _LABELLED_HEIGHT and right - left >= count * _LABELLED_WIDTH:
-            middle = (left + right) / 2, low + size / 2
-            axes.text(*middle, f"{size:,}", ha="center", va="center", fontsize="x-small")
+        width, height = count * _LABELLED_WIDTH, top * _LABELLED_HEIGHT
+        x, y = (left + right) / 2, low + size / 2
+        # Under a plan, boxes overlap, and their labels must not.
+        is_free = (abs(x - u) >= 1.5 * width or abs(y - v) >= height for u, v in labelled)
+        if size >= height and right - left >= width and all(is_free):
+            labelled.append((x, y))
+            axes.text(x, y, f"{size:,}", ha="center", va="center", fontsize="x-small")
     edges: dict[str, Any] = {"edgecolor": "white", "linewidth": min(0.8, 60 / count)}
     for is_scratch, label, colour in ((False, "tensor", _TENSOR), (True, "scratch", _SCRATCH)):
         if boxes[is_scratch]:

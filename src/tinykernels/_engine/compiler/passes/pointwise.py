@@ -12,7 +12,7 @@ _OPERANDS = "input", "output", "count"
 
 
 def map_of(step: Step, isa: str) -> Map | None:
-    """Returns none unless each element of the output depends on that of the input alone."""
+    """Returns None unless each element of the output depends on that of the input alone."""
     if not step.kernel.is_pointwise or step.is_idle:
         return None
     values = []

@@ -63,7 +63,7 @@ def while_(op: Op) -> None:
 
 @litert("SLICE")
 def slice_unless_update(op: Op) -> None:
-    if op.node in op.analysis(_find_updates).slices:
+    if op.node in op.analysis(find_updates).slices:
         op.alias(0, np.zeros(0, op.declared().dtype))
     else:
         slice_(op)
@@ -71,7 +71,7 @@ def slice_unless_update(op: Op) -> None:
 
 @litert("CONCATENATION", when=lambda node: len(node.inputs) == 3 and not takes(UINT8)(node))
 def concatenate_or_update(op: Op) -> None:
-    update = op.analysis(_find_updates).by_concatenation.get(op.node)
+    update = op.analysis(find_updates).by_concatenation.get(op.node)
     if update is None:
         concatenation(op)
         return
@@ -98,7 +98,7 @@ def concatenate_or_update(op: Op) -> None:
     op.alias(0, whole_rows.view(whole.shape))
 
 
-def _find_updates(network: Network) -> _Updates:
+def find_updates(network: Network) -> _Updates:
     found = _Updates({}, set())
     for graph in network.graphs[1:]:
         finder = _Finder(graph)

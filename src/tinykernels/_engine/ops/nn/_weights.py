@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...graph import FLOAT32, INT8, INT16, INT32, INT64, Array, Tensor
+from ...graph import FLOAT32, INT8, INT16, INT32, INT64, Array, Node, Tensor
 from ...lowering import Op, Value
 from ...numerics.quantization import (
     float_range,
@@ -53,12 +53,16 @@ def check_bias(op: Op, bias: Tensor | None, channels: int) -> None:
         op.fail(f"expected a bias for each of {channels} output channels, found {bias}")
 
 
+def asks_for_int32_bias(node: Node) -> bool:
+    return bool(node.options.get("quantized_bias_type") == _SCHEMA_INT32)
+
+
 def has_wide_sums(op: Op, x: Tensor, bias: Tensor | None) -> bool:
     """Tells whether sums are int64, which also rounds them differently (tk_requantize_wide)."""
     if x.dtype != INT16:
         return False
     if bias is None:
-        return op.option("quantized_bias_type") != _SCHEMA_INT32
+        return not asks_for_int32_bias(op.node)
     return bias.dtype == INT64
 
 

@@ -50,7 +50,7 @@ def dense_output(op: Op, operands: Operands) -> tuple[Value, Value]:
 def _rescale(op: Op, operands: Operands, y: Tensor) -> Rescale:
     x, weights, bias = operands
     is_per_tensor = weights.quantization is not None and weights.quantization.scales.size == 1
-    if weights.special_type and not is_per_tensor:
+    if weights.special_type and not (is_per_tensor or op.target.is_litert):
         op.fail(f"TFLM takes only one scale for the int4 weights {weights}")
     multipliers, shifts = (
         _tensor_multiplier(op, operands, y)

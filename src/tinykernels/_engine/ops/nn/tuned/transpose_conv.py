@@ -36,7 +36,7 @@ class _Split(NamedTuple):
     groups: list[_Phases]
 
 
-def _split(axis: Axis, may_add_zero_taps: bool) -> _Split:
+def split_into_phases(axis: Axis, may_add_zero_taps: bool) -> _Split:
     stride = axis.taps if axis.size == 1 else axis.stride  # a lone input takes no stride
     first_period, skipped = divmod(axis.before, stride)
     periods = -(-(skipped + axis.outputs) // stride)
@@ -59,13 +59,13 @@ def emit_tuned(op: Op, operands: Operands, y: Value, window: Window, finish: Fin
         return False
     # A float tap of zero would turn an infinite input into NaN.
     may_add_zero_taps = isinstance(finish, Rescale) and not finish.weight_zero_point
-    rows, columns = (_split(axis, may_add_zero_taps) for axis in window)
+    rows, columns = (split_into_phases(axis, may_add_zero_taps) for axis in window)
     batches, channels = y.shape[0], y.shape[3]
     shape = batches, rows.periods, rows.stride, columns.periods, columns.stride, channels
     whole = batches, rows.periods * rows.stride, columns.periods * columns.stride, channels
     interleaved = y if whole == y.shape else op.temporary(whole, y.dtype)
     by_phase = Strided.of(interleaved, shape).transposed((0, 1, 3, 2, 4, 5))
-    taps = _taps_by_phase(weights.data, rows, columns)
+    taps = taps_by_phase(weights.data, rows, columns)
 
     for down, across in itertools.product(rows.groups, columns.groups):
         count = len(down.indices) * len(across.indices)
@@ -87,7 +87,7 @@ def emit_tuned(op: Op, operands: Operands, y: Value, window: Window, finish: Fin
     return True
 
 
-def _taps_by_phase(weights: Array, rows: _Split, columns: _Split) -> Array:
+def taps_by_phase(weights: Array, rows: _Split, columns: _Split) -> Array:
     """Returns [row phase, column phase, channel, height, width, depth], flipped and padded."""
     channels, height, width, depth = weights.shape
     down, across = rows.groups[0].axis.taps, columns.groups[0].axis.taps
