@@ -58,7 +58,9 @@ coverage: $(VENV)/.ready-coverage
 	  gcovr --filter csrc --filter src --merge-mode-functions=merge-use-line-min \
 	    --gcov-ignore-parse-errors=all --gcov-suspicious-hits-threshold=0 --merge-lines
 
+# Without its dependencies, OpenVINO comes without its telemetry.
 bench: build
+	$(BIN)/python -m pip install --quiet --no-deps --group bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 bench-arm: build

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tinykernels as tk
 
-from . import chart, histories, kernels, litert, machine, models, report, scaling
+from . import batches, chart, histories, kernels, machine, models, ops, report, scaling
 from .results import Figure, Result
 
 
@@ -51,13 +51,14 @@ def _measure(options: argparse.Namespace) -> None:
         print("Set TINYKERNELS_CORPUS to time whole models too.")
     print(f"\n{report.RESULT_HEADER}")
     results = []
-    families = kernels, models, histories, litert
+    families = kernels, models, batches, histories, ops
     for name, benchmark in (row for family in families for row in family.benchmarks()):
         if wanted(name) and (result := benchmark(name, options.seconds)):
             results.append(result)
-            print(report.result_row(result), flush=True)
+            if options.only or result.group != "ops" or result.misses:  # there are a thousand
+                print(report.result_row(result), flush=True)
 
-    figures = list(models.means(results))
+    figures = [*models.means(results), *ops.summary(results)]
     for name, measure in scaling.FIGURES.items():
         figures += measure(options.seconds) if wanted(name) else ()
     if figures:

@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("--core", action="append", choices=CORES, help="count on just this one")
     parser.add_argument("--model", action="append", help="a name in the corpus")
     options = parser.parse_args()
-    names, paths = options.model or [*_TARGETS], {m.path.stem: m.path for m in corpus()}
+    names, paths = options.model or [*_TARGETS], {path.stem: path for path in corpus()}
     require(paths.keys() >= {*names}, f"TINYKERNELS_CORPUS must have {', '.join(names)}")
 
     print(f"Instructions in a call, LiteRT's over ours.\n\n{report.FIGURE_HEADER}")

@@ -63,7 +63,7 @@ def _ratio(command: str, script: str, model: Path, folder: Path) -> float:
 
 
 def figures(seconds: float) -> Iterator[Figure]:
-    models = {model.path.stem: model.path for model in corpus()}
+    models = {path.stem: path for path in corpus()}
     with tempfile.TemporaryDirectory() as clips, tempfile.TemporaryDirectory() as images:
         if model := models.get("v2_okay_nabu"):
             _write_clips(Path(clips))

@@ -12,10 +12,9 @@ import numpy as np
 from tinykernels._engine.graph import FLOAT32, Graph, Node, Tensor
 from tinykernels._engine.tflite import read, write
 
-from .kernels import Benchmark
 from .models import WAKE_WORDS, corpus
 from .race import race
-from .results import Result
+from .results import Benchmark, Result
 
 
 def _real(tensor: Tensor) -> Tensor:
@@ -63,6 +62,6 @@ def _race(path: Path, name: str, seconds: float) -> Result:
 
 
 def benchmarks() -> Iterator[tuple[str, Benchmark]]:
-    for path, _ in corpus():
+    for path in corpus():
         if path.stem in WAKE_WORDS:
             yield f"Float history: {path.stem}", functools.partial(_race, path)

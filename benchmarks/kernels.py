@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib.util
 import wave
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,9 @@ from tinykernels._engine import tflite
 from tinykernels._engine.graph import Graph, Network, Node, Quantization, Tensor
 from tinykernels._tools.peers.timing import best_times
 
-from .race import race, random_array, require_equal
-from .results import Result
-
-Benchmark = Callable[[str, float], Result | None]  # takes its name and the seconds to spend
+from .inputs import random_array
+from .race import race, require_equal
+from .results import Benchmark, Result
 
 SPEECH = Path(__file__).parents[1] / "examples" / "speech.wav"
 _STREAMING = {("call", "tflm"): 3.0, ("row", "tflm"): 20.0}

@@ -13,6 +13,7 @@ import tinykernels as tk
 from tinykernels._tools.peers import calls as peers
 from tinykernels._tools.peers.timing import Task, best_times
 
+from .inputs import rows_for
 from .results import Result, Targets
 
 _CHECKED_STEPS = 3
@@ -20,14 +21,6 @@ _INPUT_BYTES_PER_RUN = 1 << 20
 _MOST_ROWS = 1024
 _SECONDS_PER_RUN = 0.002
 _CRASHES_LITERT = ("keyword_scrambled_8bit",)  # its SVDF overruns an int8 state
-
-
-def random_array(shape: tuple[int, ...], dtype: Any, seed: int = 0) -> np.ndarray:
-    rng = np.random.default_rng(seed)
-    if np.dtype(dtype).kind == "f":
-        return rng.uniform(0, 1, shape).astype(dtype)
-    info = np.iinfo(dtype)
-    return rng.integers(max(info.min, -8000), min(info.max, 8000), shape, dtype, endpoint=True)
 
 
 def require_equal(name: str, ours: Any, theirs: Any) -> None:
@@ -49,22 +42,29 @@ def quiet() -> Iterator[None]:
         os.close(saved)
 
 
-def race(name: str, content: bytes, targets: Targets, seconds: float, ours: Any = None) -> Result:
-    """`ours` is a public kernel that does what the model does; by default, the model itself."""
-    model = tk.Model(content)
+def race(
+    name: str,
+    content: bytes,
+    targets: Targets,
+    seconds: float,
+    ours: Any = None,
+    has_tflms_bits: bool = True,
+) -> Result:
+    """`ours` is the loaded model, or a public kernel that does what the model does."""
+    model = ours if isinstance(ours, tk.Model) else tk.Model(content)
     ours = ours or model
     row_bytes = sum(np.prod(port.shape) * port.dtype.itemsize for port in model.inputs)
     profile = model.profile(repeats=1)
     # A run should be as short as a peer's turn, or a busy machine would slow it alone.
     affordable = _SECONDS_PER_RUN / max(sum(node.seconds for node in profile), 1e-9)
     rows = int(max(min(_INPUT_BYTES_PER_RUN // row_bytes, affordable, _MOST_ROWS), _CHECKED_STEPS))
-    clip = [random_array((rows, *port.shape), port.dtype) for port in model.inputs]
+    clip = [rows_for(port, rows) for port in model.inputs]
     frame = [np.array(array[0]) for array in clip]
 
     tasks: dict[str, Task] = {"call": (ours, frame)}
     if hasattr(ours, "run"):
         tasks["row"] = ours.run, clip
-    if peers.is_installed("tflm"):
+    if has_tflms_bits and peers.is_installed("tflm"):
         tflm = peers.tflm(content, len(model.outputs))
         for step in range(_CHECKED_STEPS):
             inputs = [np.array(array[step]) for array in clip]

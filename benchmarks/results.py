@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-PEER_NAMES = {"tflm": "TFLM", "litert": "LiteRT", "numpy": "NumPy", "pymicro": "pymicro-features"}
+PEER_NAMES = {
+    "tflm": "TFLM",
+    "litert": "LiteRT",
+    "openvino": "OpenVINO",
+    "numpy": "NumPy",
+    "pymicro": "pymicro-features",
+    "mul": "our MUL",
+    "run": "our `run`",
+}
 
 Targets = dict[tuple[str, str], float]  # by ("call" or "row", peer): the least speed-up
 
 
 @dataclass
 class Result:
-    """Times in seconds. A peer's time is per call, which is all that the peers offer."""
+    """Times in seconds. A peer's time is for the work of one call."""
 
     name: str
     call: float
@@ -21,7 +29,7 @@ class Result:
     peers: dict[str, float] = field(default_factory=dict)
     targets: Targets = field(default_factory=dict)
     macs: int = 0
-    is_int8: bool = False
+    group: str = ""  # of the results that make one mean
 
     @property
     def gmacs(self) -> float:
@@ -32,12 +40,21 @@ class Result:
         return self.peers[peer] / ours if ours and peer in self.peers else None
 
     @property
+    def speedup_over_best(self) -> float | None:
+        """Leaves out TFLM, whose reference kernels are not meant to be fast."""
+        times = [time for peer, time in self.peers.items() if peer != "tflm"]
+        return min(times) / self.call if times else None
+
+    @property
     def misses(self) -> list[str]:
         return [
-            f"{PEER_NAMES[peer]} per {mode}: {ratio:.2f}x, not {target:g}x"
+            f"{PEER_NAMES[peer]} per {mode}: {ratio:.2f}x, not {target:.3g}x"
             for (mode, peer), target in self.targets.items()
             if (ratio := self.speedup(mode, peer)) is not None and ratio < target
         ]
+
+
+Benchmark = Callable[[str, float], Result | None]  # takes its name and the seconds to spend
 
 
 @dataclass

@@ -33,7 +33,7 @@ _STARTS = {
 
 
 def _start(seconds: float) -> Iterator[Figure]:
-    paths = [model.path for model in corpus() if model.path.stem == "v2_okay_nabu"]
+    paths = [path for path in corpus() if path.stem == "v2_okay_nabu"]
     if not (paths and peers.is_installed("tflm")):
         return
     best = dict.fromkeys(_STARTS, float("inf"))

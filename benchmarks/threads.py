@@ -15,9 +15,10 @@ import tinykernels as tk
 from tinykernels._tools.peers import calls as peers
 from tinykernels._tools.peers.timing import turn_times
 
+from .inputs import random_array
 from .kernels import speech
 from .models import corpus
-from .race import quiet, random_array
+from .race import quiet
 from .results import Figure
 
 _PAUSE_SECONDS = 0.05  # for the other runtime's workers to stop spinning
@@ -26,7 +27,7 @@ _PAUSE_SECONDS = 0.05  # for the other runtime's workers to stop spinning
 def streams() -> Iterator[tuple[str, Any, Callable[[float], Any]]]:
     """A name, something with `run_many`, and a function that makes a clip of so many seconds."""
     yield "Frontend", tk.Frontend(), speech
-    for path, _ in corpus():
+    for path in corpus():
         if path.stem == "v2_okay_nabu":
             model = tk.Model(path)
             (port,) = model.inputs
@@ -67,7 +68,7 @@ def _two_threads_each(content: bytes, seconds: float) -> float:
 
 
 def _one_model(seconds: float) -> Iterator[Figure]:
-    for path, _ in corpus():
+    for path in corpus():
         if path.stem == "mobilenet_v2_quantized_1x3x224x224" and peers.is_installed("litert"):
             ratio = _two_threads_each(path.read_bytes(), seconds)
             yield Figure(f"{path.stem} against LiteRT, two threads each", ratio, at_least=1.3)
