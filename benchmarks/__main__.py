@@ -9,7 +9,19 @@ from pathlib import Path
 
 import tinykernels as tk
 
-from . import batches, chart, histories, kernels, machine, models, ops, report, scaling
+from . import (
+    batches,
+    calls,
+    chart,
+    histories,
+    kernels,
+    machine,
+    models,
+    ops,
+    report,
+    scaling,
+    sliding,
+)
 from .results import Figure, Result
 
 
@@ -51,7 +63,7 @@ def _measure(options: argparse.Namespace) -> None:
         print("Set TINYKERNELS_CORPUS to time whole models too.")
     print(f"\n{report.RESULT_HEADER}")
     results = []
-    families = kernels, models, batches, histories, ops
+    families = kernels, calls, models, batches, sliding, histories, ops
     for name, benchmark in (row for family in families for row in family.benchmarks()):
         if wanted(name) and (result := benchmark(name, options.seconds)):
             results.append(result)

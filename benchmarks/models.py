@@ -33,7 +33,7 @@ _GROUPS = {
     "int8": ("larger int8 models", 2.2, 1.5),
     "uint8": ("larger uint8 models", 2.4, 1.8),
     "dynamic": ("larger dynamic-range models", 1.6, 1.25),
-    # Intel's cores multiply and add in the same two slots, which LiteRT fills with fused operations.
+    # Intel's cores multiply and add in the same two slots, where LiteRT does both at once.
     "float": ("larger float models", *((None, None) if machine.is_intel() else (1.15, 0.95))),
     "fused": ("larger float models with `fused=True`", 1.2, 1.0),
     "small": ("other models", None, 0.9),

@@ -24,8 +24,8 @@ from .results import Benchmark, Figure, Result, geometric_mean
 _SHAPES = {"small": (1, 6, 10, 12), "large": (1, 56, 48, 40)}
 _DTYPES = "float32", "int8", "uint8", "int16", "int32", "bool"
 _UNARY = (
-    "ABS CEIL COS ELU EXP FLOOR GELU HARD_SWISH L2_NORMALIZATION LEAKY_RELU LOG LOGICAL_NOT LOGISTIC "
-    "LOG_SOFTMAX NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 ROUND RSQRT SIGN SIN SOFTMAX SQRT SQUARE "
+    "ABS CEIL COS ELU EXP FLOOR GELU HARD_SWISH L2_NORMALIZATION LEAKY_RELU LOG LOGICAL_NOT "
+    "LOGISTIC LOG_SOFTMAX NEG RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 ROUND RSQRT SIGN SIN SOFTMAX SQRT SQUARE "
     "TANH ZEROS_LIKE"
 )
 _BINARY = (
@@ -50,6 +50,7 @@ _FIXED = {
     "L2_NORMALIZATION": (1 / 128, 0),
     "LOG_SOFTMAX": (1 / 16, 127),
 }
+_BY_ROWS = "L2_NORMALIZATION", "LOG_SOFTMAX", "SOFTMAX"
 _MOST_TIMES_MUL = 3  # for a quantized elementwise op
 
 Build = Callable[[Tensor], Node]  # from the first input
@@ -93,7 +94,7 @@ def _like(x: Tensor) -> Tensor:
 
 def _computed(op: str, inputs: list[Any], dtype: Any = None, **options: Any) -> Node:
     """The output has a scale of its own. Its shape is found when the model is loaded."""
-    y = _tensor(inputs[0].shape, dtype or inputs[0].dtype, *_FIXED.get(op, (0.11, -100)))
+    y = _tensor(inputs[0].shape, dtype or inputs[0].dtype, *_FIXED.get(op, (0.1137, -100)))
     if op in _FIXED and y.dtype == np.int16:
         y.quantization = Quantization.of(2.0**-15)
     return Node(op, inputs, [y], _OPTIONS.get(op, {}) | options)
@@ -255,7 +256,7 @@ def _race(build: Build, shape: Shape, dtype: str, name: str, seconds: float) -> 
         if peers.is_installed("litert") and _succeeds(lambda: load()(*inputs)):
             tasks["litert"] = load(), inputs
     is_elementwise = (
-        node.op in f"{_UNARY} {_BINARY} {_COMPARISONS}".split() and "SOFTMAX" not in node.op
+        node.op in f"{_UNARY} {_BINARY} {_COMPARISONS}".split() and node.op not in _BY_ROWS
     )
     if is_elementwise and x.quantization:
         product = _model(_binary("MUL", "", x))

@@ -20,7 +20,7 @@ _CHECKED_STEPS = 3
 _INPUT_BYTES_PER_RUN = 1 << 20
 _MOST_ROWS = 1024
 _SECONDS_PER_RUN = 0.002
-_CRASHES_LITERT = ("keyword_scrambled_8bit",)  # its SVDF overruns an int8 state
+CRASHES_LITERT = ("keyword_scrambled_8bit",)  # its SVDF overruns an int8 state
 
 
 def require_equal(name: str, ours: Any, theirs: Any) -> None:
@@ -70,7 +70,7 @@ def race(
             inputs = [np.array(array[step]) for array in clip]
             require_equal(name, ours(*inputs), tflm(*inputs))
         tasks["tflm"] = tflm, frame
-    if peers.is_installed("litert") and not name.endswith(_CRASHES_LITERT):
+    if peers.is_installed("litert") and not name.endswith(CRASHES_LITERT):
         # It lacks the signal ops, and refuses some models that TFLM runs.
         with contextlib.suppress(RuntimeError, ValueError), quiet():
             litert = peers.litert(content, len(model.outputs))

@@ -9,14 +9,13 @@ import sys
 import tempfile
 from collections.abc import Iterator
 
-import tinykernels as tk
 from tinykernels._tools.peers import calls as peers
 from tinykernels._tools.peers.timing import best_times
 
-from . import files, threads, tools
+from . import files, loading, threads, tools
 from .limit import limits
 from .models import corpus
-from .results import Figure, geometric_mean
+from .results import Figure
 
 _FIRST_ANSWER = """
 import sys, time, numpy
@@ -47,19 +46,6 @@ def _start(seconds: float) -> Iterator[Figure]:
     yield Figure("The same against TFLM", best["tflm"] / best["ours"], at_least=1)
 
 
-def _load(seconds: float) -> Iterator[Figure]:
-    if not (corpus() and peers.is_installed("tflm")):
-        return
-    ratios = []
-    for model in corpus():
-        content = model.path.read_bytes()
-        tasks = {"ours": (tk.Model, [content]), "tflm": (peers.tflm, [content, 1])}
-        times = best_times(tasks, seconds / 10)
-        ratios.append(times["tflm"] / times["ours"])
-    name = f"Loading against TFLM, geometric mean of {len(ratios)} models"
-    yield Figure(name, geometric_mean(ratios), at_least=1)
-
-
 def _growth(seconds: float) -> Iterator[Figure]:
     for name, stream, clip in threads.streams():
         run = functools.partial(stream.run_many, threads=1)
@@ -75,9 +61,13 @@ def _growth(seconds: float) -> Iterator[Figure]:
 FIGURES = {
     "limit": limits,
     "start": _start,
-    "load": _load,
+    "load": loading.times,
+    "memory": loading.memory,
     "threads": threads.figures,
     "growth": _growth,
     "tools": tools.figures,
     "files": files.figures,
+    "table": files.table,
+    "compare": files.compare,
+    "commands": files.commands,
 }

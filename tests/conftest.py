@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import tinykernels
+from tinykernels._engine.runtime.cache import forget_all
 
 
 def pytest_addoption(parser):
@@ -25,3 +26,8 @@ def corpus():
         pytest.skip("TINYKERNELS_CORPUS is not set")
     assert Path(directory, "models").is_dir(), f"{directory} has no models/ directory"
     return Path(directory)
+
+
+@pytest.fixture(autouse=True)
+def _without_the_programs_of_other_tests():
+    forget_all()

@@ -77,6 +77,22 @@ void tk_quantize_i16(const tk_affine_args *args) {
   TK_MAP(float, int16_t, tk_saturate_i16(quantize(&q, x)));
 }
 
+tk_error tk_store_reals(const tk_store_reals_args *args) {
+  const tk_store_reals_args q = *args;
+  const float low = (float)(q.low - q.zero_point), high = (float)(q.high - q.zero_point);
+  for (int32_t i = 0; i < q.count; i++) {
+    const float steps = tk_clamp_f32(((const float *)q.input)[i] / q.scale, low, high);
+    if (steps != steps) return TK_NOT_A_NUMBER;
+    const int32_t stored = round_half_away(steps) + q.zero_point;
+    if (q.item_bytes == 1) {
+      ((uint8_t *)q.output)[i] = (uint8_t)stored;
+    } else {
+      ((int16_t *)q.output)[i] = (int16_t)stored;
+    }
+  }
+  return NULL;
+}
+
 // Upstream multiplies in double, where the product is exact, so it too rounds once.
 #define DEQUANTIZE(Input)         \
   const tk_affine_args q = *args; \

@@ -38,6 +38,17 @@ void tk_dequantize_i8(const tk_affine_args *args);
 void tk_dequantize_u8(const tk_affine_args *args);
 void tk_dequantize_i16(const tk_affine_args *args);
 
+// QUANTIZE for values from outside a model: any that is too large saturates, and NaN is an error.
+#define TK_STORE_REALS_FIELDS(READ, WRITE, VALUE) \
+  TK_AFFINE_FIELDS(READ, WRITE, VALUE)            \
+  VALUE(int32_t, low)                             \
+  VALUE(int32_t, high)                            \
+  VALUE(int32_t, item_bytes)
+typedef TK_STRUCT(TK_STORE_REALS_FIELDS) tk_store_reals_args;
+
+#define TK_NOT_A_NUMBER "NaN cannot be stored"
+tk_error tk_store_reals(const tk_store_reals_args *args);
+
 // The input, less its zero point, is shifted left by `headroom` before it is requantized.
 #define TK_REQUANTIZE_FIELDS(READ, WRITE, VALUE) \
   TK_UNARY_FIELDS(READ, WRITE, VALUE)            \

@@ -21,7 +21,7 @@ void tk_wrapping_abs_i16(const tk_unary_args *args) { TK_MAP(int16_t, int16_t, a
 
 static inline int32_t inverse_root(const tk_scaled_args *q, int32_t stored, tk_error *error) {
   const int32_t x = stored - q->input_zero_point;
-  if (x < 0) *error = "the inverse square root of a negative number";
+  if (x < 0) *error = TK_NEGATIVE_RADICAND;
   if (x <= 0) return q->high;
   const tk_factor factor = tk_inverse_sqrt(x);
   const int32_t root = tk_requantize(1, factor.multiplier, factor.shift + RSQRT_FRACTION_BITS);

@@ -21,6 +21,7 @@ typedef TK_STRUCT(TK_SCALED_FIELDS) tk_scaled_args;
 
 void tk_abs_i16(const tk_scaled_args *args);
 void tk_wrapping_abs_i16(const tk_unary_args *args);
+#define TK_NEGATIVE_RADICAND "the inverse square root of a negative number"
 tk_error tk_rsqrt_i8(const tk_scaled_args *args);
 tk_error tk_rsqrt_i16(const tk_scaled_args *args);
 

@@ -78,9 +78,12 @@ void tk_scale_sums(const tk_scale_sums_args *args) {
 }
 
 void tk_round_sums(const tk_round_sums_args *args) {
-  for (int32_t i = 0; i < args->count; i++) {
-    const double value = round(args->input[i] * args->scale) + args->zero_point;
-    const double above_low = value > args->low ? value : args->low;
-    args->output[i] = (int8_t)(above_low < args->high ? above_low : args->high);
+  const tk_round_sums_args q = *args;
+  const double low = q.low - q.zero_point, high = q.high - q.zero_point;
+  for (int32_t i = 0; i < q.count; i++) {
+    const double real = q.input[i] * q.scale, above_low = real > low ? real : low;
+    const double held = above_low < high ? above_low : high;
+    // This rounds as round() does, in a form that compilers put in vectors.
+    q.output[i] = (int8_t)((int32_t)(held + copysign(0x1.fffffffffffffp-2, held)) + q.zero_point);
   }
 }

@@ -5,14 +5,18 @@
 static inline float times_f32(float total, float x) { return total * x; }
 static inline uint64_t times(uint64_t total, uint64_t x) { return total * x; }
 static inline uint64_t plus(uint64_t total, uint64_t x) { return total + x; }
-static inline int64_t larger(int64_t total, int64_t x) { return x > total ? x : total; }
-static inline int64_t smaller(int64_t total, int64_t x) { return x < total ? x : total; }
+#define LARGER(total, x) ((x) > (total) ? (x) : (total))
+#define SMALLER(total, x) ((x) < (total) ? (x) : (total))
 
 DEFINE_FOLD(fold_prod_f32, float, float, 1, times_f32)
 DEFINE_FOLD(fold_prod, uint64_t, uint64_t, 1, times)
 DEFINE_FOLD(fold_sum, uint64_t, uint64_t, 0, plus)
-DEFINE_FOLD(fold_max, int64_t, int64_t, INT64_MIN, larger)
-DEFINE_FOLD(fold_min, int64_t, int64_t, INT64_MAX, smaller)
+DEFINE_FOLD(fold_max_i16, int16_t, int16_t, INT16_MIN, LARGER)
+DEFINE_FOLD(fold_min_i16, int16_t, int16_t, INT16_MAX, SMALLER)
+DEFINE_FOLD(fold_max_i32, int32_t, int32_t, INT32_MIN, LARGER)
+DEFINE_FOLD(fold_min_i32, int32_t, int32_t, INT32_MAX, SMALLER)
+DEFINE_FOLD(fold_max_i64, int64_t, int64_t, INT64_MIN, LARGER)
+DEFINE_FOLD(fold_min_i64, int64_t, int64_t, INT64_MAX, SMALLER)
 
 static void fold_mean(const tk_reduction *r, const int64_t *input, int64_t *means) {
   fold_sum(r, (const uint64_t *)input, (uint64_t *)means);
@@ -21,8 +25,12 @@ static void fold_mean(const tk_reduction *r, const int64_t *input, int64_t *mean
 
 tk_error tk_reduce_prod_f32(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_prod_f32, float); }
 tk_error tk_reduce_prod_i64(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_prod, uint64_t); }
-tk_error tk_reduce_max_i64(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_max, int64_t); }
-tk_error tk_reduce_min_i64(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_min, int64_t); }
+tk_error tk_reduce_max_i16(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_max_i16, int16_t); }
+tk_error tk_reduce_min_i16(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_min_i16, int16_t); }
+tk_error tk_reduce_max_i32(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_max_i32, int32_t); }
+tk_error tk_reduce_min_i32(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_min_i32, int32_t); }
+tk_error tk_reduce_max_i64(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_max_i64, int64_t); }
+tk_error tk_reduce_min_i64(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_min_i64, int64_t); }
 tk_error tk_sum_i64(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_sum, uint64_t); }
 tk_error tk_mean_i64(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_mean, int64_t); }
 

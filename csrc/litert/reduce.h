@@ -8,6 +8,10 @@
 // Integers wrap, and their mean is truncated.
 tk_error tk_reduce_prod_f32(const tk_reduce_args *args);
 tk_error tk_reduce_prod_i64(const tk_reduce_args *args);
+tk_error tk_reduce_max_i16(const tk_reduce_args *args);
+tk_error tk_reduce_min_i16(const tk_reduce_args *args);
+tk_error tk_reduce_max_i32(const tk_reduce_args *args);
+tk_error tk_reduce_min_i32(const tk_reduce_args *args);
 tk_error tk_reduce_max_i64(const tk_reduce_args *args);
 tk_error tk_reduce_min_i64(const tk_reduce_args *args);
 tk_error tk_sum_i64(const tk_reduce_args *args);

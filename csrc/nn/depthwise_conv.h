@@ -25,6 +25,17 @@ typedef TK_STRUCT(TK_DEPTHWISE_CONV_F32_FIELDS) tk_depthwise_conv_f32_args;
 
 void tk_depthwise_conv_f32(const tk_depthwise_conv_f32_args *args);
 
+// Only tuned. It takes a depth multiplier of 1, at least a vector of channels, and a filter that is
+// 3 or 5 wide, at a stride of 1 or 2. A dilation needs a stride of 1. The output must be at least 4
+// times as wide as the dilation. It reads nothing past its operands.
+#define TK_DIRECT_DEPTHWISE_FIELDS(READ, WRITE, VALUE) \
+  TK_DEPTHWISE_CONV_F32_FIELDS(READ, WRITE, VALUE)     \
+  VALUE(tk_part, part)
+typedef TK_STRUCT(TK_DIRECT_DEPTHWISE_FIELDS) tk_direct_depthwise_args;
+
+void tk_direct_depthwise_f32(const tk_direct_depthwise_args *args);
+void tk_direct_depthwise_fused_f32(const tk_direct_depthwise_args *args);
+
 #define TK_DEPTHWISE_CONV_FIELDS(READ, WRITE, VALUE)                      \
   TK_DEPTHWISE_IMAGE_FIELDS(READ, WRITE, VALUE)                           \
   READ(int8_t, weights, "filter_height * filter_width * output_channels") \

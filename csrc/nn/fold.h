@@ -29,7 +29,8 @@ static inline size_t first_output(const tk_reduction *r, size_t index) {
       for (size_t outer = 0; outer < slab.outer; outer++, total += slab.inner) {                 \
         if (slab.inner == 1) {                                                                   \
           Total running = *total;                                                                \
-          for (size_t k = 0; k < slab.length; k++) running = (Total)combine(running, *input++);  \
+          for (size_t k = 0; k < slab.length; k++) running = (Total)combine(running, input[k]);  \
+          input += slab.length;                                                                  \
           *total = running;                                                                      \
           continue;                                                                              \
         }                                                                                        \

@@ -42,6 +42,14 @@ DEFINE_FOLD(fold_max_i8, int8_t, int8_t, INT8_MIN, max_i8)
 DEFINE_FOLD(fold_min_i8, int8_t, int8_t, INT8_MAX, min_i8)
 DEFINE_FOLD(fold_all, uint8_t, uint8_t, 1, both)
 
+static void fold_all_quickly(const tk_reduction *r, const uint8_t *input, uint8_t *alls) {
+  if (r->leading || r->slab.inner != 1 || !r->inputs) {
+    fold_all(r, input, alls);
+    return;
+  }
+  for (size_t i = 0; i < r->outputs; i++) alls[i] = !memchr(input + i * r->count, 0, r->count);
+}
+
 static void fold_mean_f32(const tk_reduction *r, const float *input, float *means) {
   fold_sum_f32(r, input, means);
   for (size_t i = 0; r->count > 0 && i < r->outputs; i++) means[i] /= (float)r->count;
@@ -53,7 +61,9 @@ tk_error tk_reduce_max_f32(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_max
 tk_error tk_reduce_min_f32(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_min_f32, float); }
 tk_error tk_reduce_max_i8(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_max_i8, int8_t); }
 tk_error tk_reduce_min_i8(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_min_i8, int8_t); }
-tk_error tk_reduce_all_bool(const tk_reduce_args *args) { FOLD_EACH_CALL(fold_all, uint8_t); }
+tk_error tk_reduce_all_bool(const tk_reduce_args *args) {
+  FOLD_EACH_CALL(fold_all_quickly, uint8_t);
+}
 
 static tk_error quantized_sum(const tk_quantized_sum_args *args, size_t item_bytes) {
   tk_reduction r;

@@ -102,6 +102,8 @@ void tk_log_softmax_i8(const tk_log_softmax_i8_args *args) {
   const int32_t depth = args->depth, q5_to_sixteenths = 31 - GAP_INTEGER_BITS - 4;
   const int8_t *input = args->input;
   int8_t *output = args->output;
+  int32_t scaled[256];  // by how far a value lies below the largest
+  for (int32_t i = 0; i < 256; i++) scaled[i] = tk_requantize(-i, args->multiplier, args->shift);
   for (int32_t row = 0; row < args->rows; row++, input += depth, output += depth) {
     const int32_t largest = largest_i8(input, depth);
     const int32_t log_sum = tk_log_q12(sum_of_exps(input, depth, largest, args->exps));
@@ -111,9 +113,8 @@ void tk_log_softmax_i8(const tk_log_softmax_i8_args *args) {
     const int32_t too_low = tk_max(-args->radius - 1, overflows);
     for (int32_t i = 0; i < depth; i++) {
       const int32_t difference = input[i] - largest;
-      const int32_t scaled = tk_requantize(difference, args->multiplier, args->shift);
       const int32_t steps =
-          tk_rounding_shift_right(tk_wrapping_sub(scaled, log_sum), q5_to_sixteenths);
+          tk_rounding_shift_right(tk_wrapping_sub(scaled[-difference], log_sum), q5_to_sixteenths);
       output[i] = tk_saturate_i8(difference > too_low ? steps + INT8_MAX : INT8_MIN);
     }
   }

@@ -11,17 +11,18 @@
 //
 // The work is done by a complex FFT of length / 2 points. `places` says where each of them starts
 // out, `twiddles` holds its roots of unity, and `split_twiddles` those that make it a real FFT.
-#define TK_FFT_FIELDS(READ, WRITE, VALUE)       \
-  READ(void, input, "frames * input_size")      \
-  WRITE(void, output, "frames * output_size")   \
-  READ(int32_t, places, "length // 2")          \
-  READ(void, twiddles, "length")                \
-  READ(void, split_twiddles, "length // 4 * 2") \
-  WRITE(void, work, "2 * (length + 2) * lanes") \
-  VALUE(tk_rows, frames)                        \
-  VALUE(int32_t, length)                        \
-  VALUE(int32_t, input_size)                    \
-  VALUE(int32_t, output_size)                   \
+#define TK_FFT_FIELDS(READ, WRITE, VALUE)        \
+  READ(void, input, "frames * input_size")       \
+  WRITE(void, output, "frames * output_size")    \
+  READ(int32_t, places, "length // 2")           \
+  READ(void, twiddles, "length")                 \
+  READ(void, split_twiddles, "length // 4 * 2")  \
+  READ(void, last_twiddles, "length // 16 * 15") \
+  WRITE(void, work, "2 * (length + 2) * lanes")  \
+  VALUE(tk_rows, frames)                         \
+  VALUE(int32_t, length)                         \
+  VALUE(int32_t, input_size)                     \
+  VALUE(int32_t, output_size)                    \
   VALUE(int32_t, lanes)
 typedef TK_STRUCT(TK_FFT_FIELDS) tk_fft_args;
 
@@ -33,9 +34,15 @@ void tk_irfft_i32(const tk_fft_args *args);
 void tk_irfft_f32(const tk_fft_args *args);
 
 // These exist only in tuned form, and need `lanes` to be 16, where the others need 1.
+//
+// With `last_twiddles` they can also spread one frame over the lanes, for which 2 `lanes` do. The
+// length must then be a multiple of 32 from 512 up. That table has 15 rows of a root for each point
+// of a block: three for the last stage but one, and three for each quarter of the last.
 void tk_rfft_in_lanes_i16(const tk_fft_args *args);
+void tk_rfft_in_lanes_i32(const tk_fft_args *args);
 void tk_rfft_in_lanes_f32(const tk_fft_args *args);
 void tk_irfft_in_lanes_i16(const tk_fft_args *args);
+void tk_irfft_in_lanes_i32(const tk_fft_args *args);
 void tk_irfft_in_lanes_f32(const tk_fft_args *args);
 
 #endif

@@ -17,6 +17,7 @@ typedef struct {
   const Sample *table;
   size_t span;    // from one leg of a butterfly to the next
   size_t stride;  // of the stage's roots of unity in `table`
+  size_t blocks;  // of the points that are transformed apart, of which `points` holds one
   bool is_inverse;
 } Stage;
 
@@ -85,7 +86,7 @@ TK_INLINE void butterfly_5(Complex *x, Stage stage, const Twiddle *w, bool is_fi
 TK_INLINE void butterflies(Complex *points, Stage stage, int radix, size_t offset, bool is_first) {
   Twiddle w[5];
   for (int i = 1; i < radix; i++) w[i] = twiddle_at(stage.table, i * offset * stage.stride);
-  for (size_t transform = 0; transform < stage.stride; transform++) {
+  for (size_t transform = 0; transform * stage.blocks < stage.stride; transform++) {
     Complex *x = points + transform * radix * stage.span + offset;
     if (radix == 2) butterfly_2(x, stage, w, is_first);
     if (radix == 3) butterfly_3(x, stage, w, is_first);
@@ -106,32 +107,55 @@ TK_INLINE void run_stages(Complex *points, Stage *stage, int radix, size_t count
   }
 }
 
-// Transforms points that lie at their `places`, leaving them in natural order.
-static void complex_fft(const tk_fft_args *args, Complex *points, bool is_inverse) {
-  Stage stage = {args->twiddles, 1, (size_t)args->length / 2, is_inverse};
+// Transforms points that lie at their `places`, leaving them in natural order. With several
+// `blocks`, a power of 4, it leaves out the stages that would join them.
+static void complex_fft(const tk_fft_args *args, Complex *points, size_t blocks, bool is_inverse) {
+  Stage stage = {args->twiddles, 1, (size_t)args->length / 2, blocks, is_inverse};
   run_stages(points, &stage, 5, stage.stride);
   run_stages(points, &stage, 3, stage.stride);
   size_t beyond_fours = stage.stride;
   while (beyond_fours % 4 == 0) beyond_fours /= 4;
   run_stages(points, &stage, 2, beyond_fours);
-  run_stages(points, &stage, 4, stage.stride);
+  run_stages(points, &stage, 4, stage.stride / blocks);
+}
+
+// A bin in the lower half of a spectrum, and the one that mirrors it.
+typedef struct {
+  Complex low, high;
+} Pair;
+
+TK_INLINE Pair split_ends(Complex first) {
+  const Complex sums = shrunk(first, 2);
+  return (Pair){from_reals(add(sums, times_minus_i(sums)), zero()),
+                from_reals(subtract(sums, times_minus_i(sums)), zero())};
+}
+
+TK_INLINE Complex joined_ends(Complex first, Complex last) {
+  return shrunk(from_reals(add(first, last), subtract(first, last)), 2);
+}
+
+// Goes from the complex FFT's bins to the real one's, or back.
+TK_INLINE Pair split(Pair bins, Twiddle twiddle, bool is_inverse) {
+  const Complex low = shrunk(bins.low, 2), high = shrunk(conjugate(bins.high), 2);
+  const Complex even = add(low, high), odd = times(subtract(low, high), twiddle);
+  return is_inverse ? (Pair){add(even, odd), conjugate(subtract(even, odd))}
+                    : (Pair){half_sum(even, odd), half_mirrored(even, odd)};
 }
 
 // Turns pairs of samples, at their `places`, into the spectrum. It has one point more.
 static void forward_fft(const tk_fft_args *args, Complex *points) {
   const size_t count = (size_t)args->length / 2;
   const Sample *table = args->split_twiddles;
-  complex_fft(args, points, false);
+  complex_fft(args, points, 1, false);
 
-  const Complex sums = shrunk(points[0], 2);
-  points[0] = from_reals(add(sums, times_minus_i(sums)), zero());
-  points[count] = from_reals(subtract(sums, times_minus_i(sums)), zero());
+  const Pair ends = split_ends(points[0]);
+  points[0] = ends.low;
+  points[count] = ends.high;
   for (size_t bin = 1; bin <= count / 2; bin++) {
-    const Complex low = shrunk(points[bin], 2), high = shrunk(conjugate(points[count - bin]), 2);
-    const Complex even = add(low, high);
-    const Complex odd = times(subtract(low, high), twiddle_at(table, bin - 1));
-    points[bin] = half_sum(even, odd);
-    points[count - bin] = half_mirrored(even, odd);
+    const Pair bins =
+        split((Pair){points[bin], points[count - bin]}, twiddle_at(table, bin - 1), false);
+    points[bin] = bins.low;
+    points[count - bin] = bins.high;
   }
 }
 
@@ -141,15 +165,12 @@ static void inverse_fft(const tk_fft_args *args, const Complex *spectrum, Comple
   const Sample *table = args->split_twiddles;
   const int32_t *places = args->places;
 
-  const Complex first = spectrum[0], last = spectrum[count];
-  points[0] = shrunk(from_reals(add(first, last), subtract(first, last)), 2);
+  points[0] = joined_ends(spectrum[0], spectrum[count]);
   for (size_t bin = 1; bin <= count / 2; bin++) {
-    const Complex low = shrunk(spectrum[bin], 2);
-    const Complex high = shrunk(conjugate(spectrum[count - bin]), 2);
-    const Complex even = add(low, high);
-    const Complex odd = times(subtract(low, high), twiddle_at(table, bin - 1));
-    points[places[bin]] = add(even, odd);
-    points[places[count - bin]] = conjugate(subtract(even, odd));
+    const Pair bins =
+        split((Pair){spectrum[bin], spectrum[count - bin]}, twiddle_at(table, bin - 1), true);
+    points[places[bin]] = bins.low;
+    points[places[count - bin]] = bins.high;
   }
-  complex_fft(args, points, true);
+  complex_fft(args, points, 1, true);
 }

@@ -22,4 +22,8 @@ typedef TK_STRUCT(TK_STRIDED_COPY_FIELDS) tk_strided_copy_args;
 
 void tk_strided_copy(const tk_strided_copy_args *args);
 
+// Only tuned. It takes runs of 4 bytes on three axes with no negative step. The second axis is
+// contiguous in the input and the third in the output, and each is at least 16 long.
+void tk_transpose_words(const tk_strided_copy_args *args);
+
 #endif

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -12,12 +13,20 @@ import numpy as np
 from ._engine.graph import Array, Network
 from ._engine.graph.signatures import entered_at, main_signature
 from ._engine.runtime import saved_state
-from ._engine.runtime.arguments import as_integer, checked_inputs, execute_checked
+from ._engine.runtime.arguments import (
+    as_bounded,
+    as_integer,
+    as_typed_array,
+    checked_inputs,
+    execute_checked,
+)
+from ._engine.runtime.cache import shared_network, shared_program
 from ._engine.runtime.input_shapes import InputShapes, resolve_input_shapes
 from ._engine.runtime.program import Program
 from ._engine.runtime.sharing import sharing_of, thread_count
+from ._engine.runtime.sliding import Slider, windows_of
 from ._engine.runtime.stateful import Stateful, program_of
-from ._engine.runtime.tensor_info import Ports, TensorInfo, info_of, ports_of
+from ._engine.runtime.tensor_info import Ports, TensorInfo, info_of
 from ._engine.targets import Target, TargetName
 from ._native.float_mode import default_float_mode
 
@@ -62,8 +71,6 @@ class Model(Stateful):
         board: str | None = None,
         fused: bool | None = None,
     ) -> None:
-        from ._engine import compiler, tflite  # slow to import, so they wait for the first model
-
         self._arithmetic = {
             "board": board,
             "legacy_multipliers": legacy_multipliers,
@@ -74,8 +81,7 @@ class Model(Stateful):
         self._threads = None if threads is None else count
         self._content = read_file_or_bytes(path_or_bytes)
         self._keep_tensors = bool(keep_tensors)
-        self._digest = b""
-        network = tflite.read(self._content)
+        network = stored = shared_network(self._content)
         self._signatures = tuple(each.key for each in network.signatures)
         first = main_signature(network)
         is_only = first is not None and self._signatures == (signature,)
@@ -84,14 +90,22 @@ class Model(Stateful):
             network = entered_at(network, self._entry)
         shapes = resolve_input_shapes(network, input_shapes)
         self._input_shapes = None if input_shapes is None else shapes
-        plan = compiler.compile_model(network, self._target, self._keep_tensors, self._input_shapes)
-        program = Program(plan)
+        key = stored, self._entry, self._target, self._keep_tensors, self._input_shapes, board
+        self._load(shared_program(lambda: self._compiled(network, board), *key), count)
+        self._slider = Slider(self._program, self._target, count)
+
+    def _compiled(self, network: Network, board: str | None) -> Program:
+        from ._engine.compiler import compile_model  # slow to import, so it waits for a model
+
+        program = Program(
+            compile_model(network, self._target, self._keep_tensors, self._input_shapes)
+        )
         if board is not None:
             from ._board import boards, verdict
 
-            as_stored = network if input_shapes is None else program.network
+            as_stored = network if self._input_shapes is None else program.network
             verdict.require_computable(as_stored, boards.board_named(board))
-        self._load(program, count)
+        return program
 
     def run(self, *inputs: Any, out: Any = None, threads: int | None = None) -> Any:
         """Equals a call for each row of the inputs' leading axis, with the results stacked.
@@ -110,6 +124,18 @@ class Model(Stateful):
         run = functools.partial(instance.run, threads=threads)
         return execute_checked(run, arrays, out, program.outputs, True)
 
+    def slide(self, samples: Any, *, hop: int = 1) -> Any:
+        """Equals `run` on the windows of `samples` that start `hop` rows apart.
+
+        `samples` is [rows, ...] in the input's dtype, and a window has as many rows as fill the
+        input. Rows that fill no window are left out. What windows share is computed only once.
+        """
+        ports, hop = self._program.inputs, as_bounded(hop, "hop", 1, sys.maxsize)
+        if len(ports) != 1:
+            raise ValueError(f"slide takes a model with one input, but this has {len(ports)}")
+        array = as_typed_array(samples, ports[0].dtype, "the samples")
+        return self._slider.run(windows_of(array, ports[0], hop), self.run)
+
     @property
     def signatures(self) -> tuple[str, ...]:
         """Returns the keys of all signatures in the file."""
@@ -123,11 +149,11 @@ class Model(Stateful):
 
     @property
     def inputs(self) -> Ports:
-        return ports_of(self._program.inputs, self._program.plan.network.graphs[0].inputs)
+        return self._program.ports[0]
 
     @property
     def outputs(self) -> Ports:
-        return ports_of(self._program.outputs, self._program.plan.network.graphs[0].outputs)
+        return self._program.ports[1]
 
     @property
     def tensors(self) -> tuple[TensorInfo, ...]:
@@ -202,8 +228,9 @@ class Model(Stateful):
 
     def _fingerprint(self) -> bytes:
         entry = () if self._entry is None else (self._entry,)
-        self._digest = self._digest or saved_state.fingerprint("Model", self._content, *entry)
-        return self._digest
+        if not (program := self._program).fingerprint:
+            program.fingerprint = saved_state.fingerprint("Model", self._content, *entry)
+        return program.fingerprint
 
 
 def _target_for(
@@ -224,6 +251,10 @@ def _target_for(
 def network_of(model: Model) -> Network:
     """Returns the network that a model runs, with the shapes that it has there."""
     return program_of(model).network
+
+
+def slider_of(model: Model) -> Slider:
+    return model._slider
 
 
 def multiply_adds_of(model: Model) -> int:

@@ -221,6 +221,7 @@ def test_an_integer_input_without_quantization_takes_whole_numbers(tmp_path, sav
 
 def test_memory_does_not_grow_with_a_tables_length(model, saved, monkeypatch):
     monkeypatch.setattr("tinykernels._data.tables.reader._BLOCK_CELLS", 300)
+    monkeypatch.setattr("tinykernels._data.tables.rows._STRETCH_CHARACTERS", 1000)
     peaks = []
     for repeats in (1, 1800, 3600):  # the first round imports
         path = saved(text_of() * repeats)

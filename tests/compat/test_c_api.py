@@ -13,6 +13,7 @@ from support import Rng, constant, f32, network, node, oracle, tensor, to_bytes
 from support.c_api import INT, INTS, POINTER, PROTOTYPES, SIZE, TEXT, Api, Quantization
 from support.side_by_side import assert_alike
 from tinykernels._engine.graph import Network
+from tinykernels._engine.runtime.cache import forget_all
 from tinykernels.compat import tflite_c
 from tinykernels.compat._entries import Entry
 
@@ -257,6 +258,7 @@ def test_only_a_call_in_flight_is_cancelled(api, tmp_path):
 
 def test_deleting_frees_everything(api, crossed_model):
     def living():
+        forget_all()
         gc.collect()
         return sum(isinstance(each, Network | Entry) for each in gc.get_objects())
 

@@ -278,6 +278,7 @@ def compilations(monkeypatch):
         return compile_network(*arguments, **keywords)
 
     monkeypatch.setattr(_session, "compile_network", counting)
+    monkeypatch.setattr("tinykernels._engine.runtime.cache.MAX_SHARED_ENTRIES", 0)
     return made
 
 

@@ -242,5 +242,5 @@ def lines_run(function):
 @pytest.mark.parametrize("shape", [deep, wide, joined, variable_tensors, histories, loops])
 def test_loading_grows_linearly(shape):
     small, large = (to_bytes(shape(count)) for count in (50, 500))
-    tk.Model(small)  # imports and caches
+    tk.Model(to_bytes(shape(49)))  # imports and caches
     assert lines_run(lambda: tk.Model(large)) < 10.5 * lines_run(lambda: tk.Model(small))

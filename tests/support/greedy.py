@@ -26,7 +26,7 @@ from support import (
     u64,
     variable,
 )
-from tinykernels._engine.runtime import saved_state
+from tinykernels._engine.runtime import cache, saved_state
 
 MIB = 1 << 20
 MEMORY_CAP = 1536 * MIB  # beyond what Python and NumPy have mapped
@@ -286,6 +286,7 @@ def _peak_bytes():
 def _outcome(name, calls, base):
     """The error, the file's size, the CPU time, and how far the peak of memory has grown."""
     data, kind, message, start = b"", None, "", time.process_time()
+    cache.forget_all()
     try:
         data = to_bytes(globals()[name]())
         model = tk.Model(data)

@@ -22,6 +22,8 @@ ON_BITS(minus, vf32_sub)
 ON_BITS(product, vf32_mul)
 ON_BITS(quotient, vf32_div)
 
+TK_INLINE Twiddle twiddle_of(Complex w) { return w; }
+
 TK_INLINE Twiddle twiddle_at(const Sample *table, size_t index) {
   return (Twiddle){everywhere(table[2 * index]), everywhere(table[2 * index + 1])};
 }

@@ -17,6 +17,12 @@ void TK_TUNED(tk_leaky_relu_f32)(const tk_leaky_relu_f32_args *args) {
   MAP_FLOATS(vf32_select(vf32_less(vf32_zero(), x), x, vf32_mul(x, slope)));
 }
 
+void TK_TUNED(tk_sqrt_f32)(const tk_unary_args *args) { MAP_FLOATS(vf32_sqrt(x)); }
+
+void TK_TUNED(tk_rsqrt_f32)(const tk_unary_args *args) {
+  MAP_FLOATS(vf32_div(vf32_broadcast(1), vf32_sqrt(x)));
+}
+
 TK_INLINE vf32 hard_swish(vf32 x) {
   const vf32 six = vf32_broadcast(6);
   const vf32 gate = vf32_min(six, vf32_max(vf32_zero(), vf32_add(x, vf32_broadcast(3))));
@@ -75,11 +81,36 @@ void TK_TUNED(tk_quantize_i8)(const tk_affine_args *args) { QUANTIZE(wide_i8); }
 
 void TK_TUNED(tk_quantize_i16)(const tk_affine_args *args) { QUANTIZE(wide_i16); }
 
+// Keeps in `first_nan` the least index of a NaN. One past the end does not count.
+TK_INLINE vi32 stored_real(const tk_store_reals_args *q, size_t at, vi32 *first_nan) {
+  const vf32 steps = vf32_div(vf32_load((const float *)q->input + at), vf32_broadcast(q->scale));
+  const vi32 indices = vi32_add(vi32_lane_numbers(), vi32_broadcast((int32_t)at));
+  *first_nan = vi32_select(vf32_equal(steps, steps), *first_nan, vi32_min(*first_nan, indices));
+  const vf32 held = vf32_clamp(steps, vf32_broadcast((float)(q->low - q->zero_point)),
+                               vf32_broadcast((float)(q->high - q->zero_point)));
+  return vi32_add(round_half_away(held), vi32_broadcast(q->zero_point));
+}
+
+tk_error TK_TUNED(tk_store_reals)(const tk_store_reals_args *args) {
+  const tk_store_reals_args q = *args;
+  vi32 first_nan = vi32_broadcast(q.count);
+  if (q.item_bytes == 1) {
+    int8_t *output = q.output;
+    TK_FILL(wide_i8, output, q.count, , vi32_low_byte(stored_real(&q, i, &first_nan)))
+  } else {
+    int16_t *output = q.output;
+    TK_FILL(wide_i16, output, q.count, , stored_real(&q, i, &first_nan))
+  }
+  return vmask_any(vi32_less(first_nan, vi32_broadcast(q.count))) ? TK_NOT_A_NUMBER : NULL;
+}
+
 #define DEQUANTIZE(Input)                                   \
   const vf32 scale = vf32_broadcast(args->scale);           \
   const vi32 zero_point = vi32_broadcast(args->zero_point); \
   TK_MAP_VECTORS(Input, f32, vf32_mul(scale, vf32_from_vi32(vi32_sub(x, zero_point))))
 
 void TK_TUNED(tk_dequantize_i8)(const tk_affine_args *args) { DEQUANTIZE(wide_i8); }
+
+void TK_TUNED(tk_dequantize_u8)(const tk_affine_args *args) { DEQUANTIZE(wide_u8); }
 
 void TK_TUNED(tk_dequantize_i16)(const tk_affine_args *args) { DEQUANTIZE(wide_i16); }

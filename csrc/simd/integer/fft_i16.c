@@ -31,11 +31,14 @@ TK_INLINE Complex conjugate(Complex a) {
 TK_INLINE Complex times_minus_i(Complex a) { return conjugate(vi32_swap_halves(a)); }
 
 // No part of a twiddle is -32768, so negating it is safe.
+TK_INLINE Twiddle twiddle_of(Complex w) {
+  return (Twiddle){vi32_as_vi16(conjugate(w)), vi32_as_vi16(vi32_swap_halves(w))};
+}
+
 TK_INLINE Twiddle twiddle_at(const Sample *table, size_t index) {
   int32_t pair;
   memcpy(&pair, table + 2 * index, sizeof pair);
-  const Complex w = vi32_broadcast(pair);
-  return (Twiddle){vi32_as_vi16(conjugate(w)), vi32_as_vi16(vi32_swap_halves(w))};
+  return twiddle_of(vi32_broadcast(pair));
 }
 
 TK_INLINE Complex times(Complex a, Twiddle w) {

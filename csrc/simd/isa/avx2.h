@@ -59,6 +59,34 @@ TK_INLINE int32_t vi32_sum(vi32 x) {
   return _mm_cvtsi128_si32(_mm_add_epi32(two, _mm_shuffle_epi32(two, 0xB1)));
 }
 
+// A byte shuffle picks among 16 entries, and gives zero for a negative index. So each half of the
+// table is kept as differences between its rows of 16: an index that falls by 16 a row collects
+// them up to its own row.
+typedef struct {
+  vi8 rows[16];
+} vtable;
+
+TK_INLINE void vtable_prepare(vtable *table, const uint8_t entries[256]) {
+  TK_UNROLL
+  for (int row = 0; row < 16; row++) {
+    const vi8 above = row % 8 ? tk_load_repeated(entries + 16 * (row - 1)) : vi8_broadcast(0);
+    table->rows[row] = _mm256_xor_si256(tk_load_repeated(entries + 16 * row), above);
+  }
+}
+
+TK_INLINE vi8 vi8_lookup(const vtable *table, vi8 x) {
+  vi8 lower = x, upper = _mm256_xor_si256(x, vi8_broadcast(INT8_MIN)), result = vi8_broadcast(0);
+  TK_UNROLL
+  for (int row = 0; row < 8; row++) {
+    result = _mm256_xor_si256(result,
+                              _mm256_xor_si256(_mm256_shuffle_epi8(table->rows[row], lower),
+                                               _mm256_shuffle_epi8(table->rows[row + 8], upper)));
+    lower = _mm256_subs_epi8(lower, vi8_broadcast(16));
+    upper = _mm256_subs_epi8(upper, vi8_broadcast(16));
+  }
+  return result;
+}
+
 TK_INLINE vi32 vi32_lookup_neighbours(const uint16_t table[256], vi32 index) {
   return _mm256_i32gather_epi32((const void *)table, index, 2);
 }

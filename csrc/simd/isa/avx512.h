@@ -17,9 +17,6 @@ typedef __mmask16 vmask;
 
 TK_INLINE __m256i tk_load_half(const void *from) { return _mm256_loadu_si256(from); }
 TK_INLINE __m128i tk_load_quarter(const void *from) { return _mm_loadu_si128(from); }
-TK_INLINE __m512i tk_load_repeated(const void *from) {
-  return _mm512_broadcast_i32x4(_mm_loadu_si128(from));
-}
 TK_INLINE __m256i tk_low_half(__m512i x) { return _mm512_castsi512_si256(x); }
 TK_INLINE __m256i tk_high_half(__m512i x) { return _mm512_extracti64x4_epi64(x, 1); }
 TK_INLINE __m512i tk_order_halves(__m512i x) {
@@ -68,6 +65,32 @@ TK_INLINE int32_t vi32_sum(vi32 x) {
   x = vi32_add(x, _mm512_shuffle_epi32(x, _MM_PERM_BADC));
   x = vi32_add(x, _mm512_shuffle_epi32(x, _MM_PERM_CDAB));
   return _mm_cvtsi128_si32(_mm512_castsi512_si128(x));
+}
+
+// Without VBMI the widest permute is of words, each of which holds two entries.
+typedef struct {
+  vi16 quarters[4];
+} vtable;
+
+TK_INLINE void vtable_prepare(vtable *table, const uint8_t entries[256]) {
+  for (int i = 0; i < 4; i++) table->quarters[i] = _mm512_loadu_si512(entries + 64 * i);
+}
+
+// Gives the word with the entry for the byte that starts at bit `lowest` of each word of x.
+TK_INLINE vi16 tk_words_for(const vtable *table, vi8 x, int32_t lowest) {
+  const vi16 *quarters = table->quarters, index = vi16_shift_right(x, lowest + 1);
+  return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(index, vi16_broadcast(64)),
+                                 _mm512_permutex2var_epi16(quarters[0], index, quarters[1]),
+                                 _mm512_permutex2var_epi16(quarters[2], index, quarters[3]));
+}
+
+TK_INLINE vi8 vi8_lookup(const vtable *table, vi8 x) {
+  const vi16 even = tk_words_for(table, x, 0), odd = tk_words_for(table, x, 8);
+  const vi16 low =
+      _mm512_mask_srli_epi16(even, _mm512_test_epi16_mask(x, vi16_broadcast(1)), even, 8);
+  const vi16 high =
+      _mm512_mask_slli_epi16(odd, _mm512_testn_epi16_mask(x, vi16_broadcast(256)), odd, 8);
+  return _mm512_mask_blend_epi8(UINT64_C(0xAAAAAAAAAAAAAAAA), low, high);
 }
 
 // Four permutes, of 64 entries each, are much quicker than a gather.

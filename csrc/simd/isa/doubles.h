@@ -32,7 +32,6 @@ TK_INLINE uint32_t vf32_unequal_lanes(vf32 a, vf32 b) {
 #if TK_VECTOR_BYTES == 64
 typedef __m512d vf64;
 
-TK_INLINE vf64 vf64_mul_add(vf64 a, vf64 b, vf64 c) { return _mm512_fmadd_pd(a, b, c); }
 TK_INLINE vf64 vf64_from_low(vf32 x) { return _mm512_cvtps_pd(_mm512_castps512_ps256(x)); }
 TK_INLINE vf64 vf64_from_high(vf32 x) { return _mm512_cvtps_pd(_mm512_extractf32x8_ps(x, 1)); }
 TK_INLINE vf32 vf32_narrow(vf64 low, vf64 high) {
@@ -47,9 +46,6 @@ TK_INLINE uint32_t vf32_unequal_lanes(vf32 a, vf32 b) {
 #else
 typedef __m256d vf64;
 
-TK_INLINE vf64 vf64_mul_add(vf64 a, vf64 b, vf64 c) {
-  return _mm256_add_pd(_mm256_mul_pd(a, b), c);
-}
 TK_INLINE vf64 vf64_from_low(vf32 x) { return _mm256_cvtps_pd(_mm256_castps256_ps128(x)); }
 TK_INLINE vf64 vf64_from_high(vf32 x) { return _mm256_cvtps_pd(_mm256_extractf128_ps(x, 1)); }
 TK_INLINE vf32 vf32_narrow(vf64 low, vf64 high) {
@@ -69,10 +65,11 @@ TK_BINARY(vf64, vf64_add, TK_MM(add_pd))
 TK_BINARY(vf64, vf64_sub, TK_MM(sub_pd))
 TK_BINARY(vf64, vf64_mul, TK_MM(mul_pd))
 TK_BINARY(vf64, vf64_div, TK_MM(div_pd))
+TK_INLINE vf64 vf64_mul_add(vf64 a, vf64 b, vf64 c) { return TK_MM(fmadd_pd)(a, b, c); }
 
 #endif
 
-TK_INLINE vf64 vf64_mul_add(vf64 a, vf64 b, vf64 c);    // fused on some ISAs only
+TK_INLINE vf64 vf64_mul_add(vf64 a, vf64 b, vf64 c);    // rounds once
 TK_INLINE vf64 vf64_low_bits_as_exponent(vf64 x);       // its bits, shifted left by 52
 TK_INLINE uint32_t vf32_unequal_lanes(vf32 a, vf32 b);  // a bit for each, also where one is NaN
 

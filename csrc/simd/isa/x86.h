@@ -50,33 +50,6 @@ TK_BINARY(vi8, vi8_sub, TK_MM(sub_epi8))
 TK_BINARY(vi8, vi8_min, TK_MM(min_epi8))
 TK_BINARY(vi8, vi8_max, TK_MM(max_epi8))
 
-// A byte shuffle picks among 16 entries, and gives zero for a negative index. So each half of the
-// table is kept as differences between its rows of 16: an index that falls by 16 a row collects
-// them up to its own row.
-typedef struct {
-  vi8 rows[16];
-} vtable;
-
-TK_INLINE void vtable_prepare(vtable *table, const uint8_t entries[256]) {
-  TK_UNROLL
-  for (int row = 0; row < 16; row++) {
-    const vi8 above = row % 8 ? tk_load_repeated(entries + 16 * (row - 1)) : vi8_broadcast(0);
-    table->rows[row] = TK_SI(xor)(tk_load_repeated(entries + 16 * row), above);
-  }
-}
-
-TK_INLINE vi8 vi8_lookup(const vtable *table, vi8 x) {
-  vi8 lower = x, upper = TK_SI(xor)(x, vi8_broadcast(INT8_MIN)), result = vi8_broadcast(0);
-  TK_UNROLL
-  for (int row = 0; row < 8; row++) {
-    result = TK_SI(xor)(result, TK_SI(xor)(TK_MM(shuffle_epi8)(table->rows[row], lower),
-                                           TK_MM(shuffle_epi8)(table->rows[row + 8], upper)));
-    lower = TK_MM(subs_epi8)(lower, vi8_broadcast(16));
-    upper = TK_MM(subs_epi8)(upper, vi8_broadcast(16));
-  }
-  return result;
-}
-
 TK_BINARY(vi16, vi16_add, TK_MM(add_epi16))
 TK_BINARY(vi16, vi16_sub, TK_MM(sub_epi16))
 TK_BINARY(vi16, vi16_saturating_add, TK_MM(adds_epi16))

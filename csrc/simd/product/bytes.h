@@ -20,7 +20,9 @@ typedef vi8 vweights;
 #define load_weights(from) vi8_load((const int8_t *)(from))
 #define multiply_add vsum_add_bytes
 
-TK_INLINE void put_weights(uint8_t *step, int32_t lane, const int8_t *weights, int32_t count) {
+TK_INLINE void put_weights(uint8_t *step, int32_t lane, const int8_t *weights, int32_t count,
+                           int32_t zero_point) {
+  (void)zero_point;  // a byte has no room for it
 #ifdef TK_PAIRED_BYTES
   for (int32_t i = 0; i < count; i++) step[vbyte_weight_place(lane, i)] = (uint8_t)weights[i];
 #else

@@ -23,7 +23,9 @@ TK_INLINE vtaps load_taps(const void *from) { return vf32_broadcast(*(const floa
 TK_INLINE vweights load_weights(const void *from) { return vf32_load(from); }
 #define multiply_add add_product
 
-TK_INLINE void put_weights(uint8_t *step, int32_t lane, const float *weights, int32_t count) {
+TK_INLINE void put_weights(uint8_t *step, int32_t lane, const float *weights, int32_t count,
+                           int32_t zero_point) {
+  (void)zero_point;
   memcpy((float *)step + lane, weights, count * sizeof(float));
 }
 

@@ -2,7 +2,7 @@
 //
 // Besides what tile.h asks for, the including file defines:
 //   weight                                   the type of an unpacked weight
-//   put_weights(step, lane, weights, count)  one lane's weights for a step
+//   put_weights(step, lane, weights, ...)    one lane's weights for a step
 #ifndef TK_SIMD_PRODUCT_PACKING_H
 #define TK_SIMD_PRODUCT_PACKING_H
 
@@ -36,7 +36,7 @@ static int32_t *pack_offsets(const tk_pack_product_args *args, int32_t *offsets,
 
 // Returns the next step.
 TK_INLINE uint8_t *pack_taps(uint8_t *step, int32_t lane, const weight *from, int32_t count,
-                             bool is_grouped) {
+                             bool is_grouped, int32_t zero_point) {
 #ifdef REORDERS_WEIGHTS
   enum { GROUP_TAPS = GROUP_STEPS * STEP_TAPS };
   for (; is_grouped && count > 0; count -= GROUP_TAPS, step += GROUP_STEPS * STEP_BYTES) {
@@ -47,10 +47,10 @@ TK_INLINE uint8_t *pack_taps(uint8_t *step, int32_t lane, const weight *from, in
 #endif
   (void)is_grouped;
   for (; count >= STEP_TAPS; count -= STEP_TAPS, from += STEP_TAPS, step += STEP_BYTES) {
-    put_weights(step, lane, from, STEP_TAPS);
+    put_weights(step, lane, from, STEP_TAPS, zero_point);
   }
   if (count <= 0) return step;
-  put_weights(step, lane, from, count);
+  put_weights(step, lane, from, count, zero_point);
   return step + STEP_BYTES;
 }
 
@@ -61,7 +61,8 @@ static void pack_channel(const tk_pack_product_args *args, uint8_t *step, int32_
     const tk_share taps = run_part(args, is_grouped);
     const weight *from = (const weight *)args->weights + (size_t)channel * depth_of(args);
     for (int32_t run = 0; run < runs; run++, from += run_taps) {
-      step = pack_taps(step, lane, from + taps.first, taps.count, is_grouped);
+      step =
+          pack_taps(step, lane, from + taps.first, taps.count, is_grouped, args->weight_zero_point);
     }
   }
 }

@@ -16,8 +16,10 @@ typedef vword_weights vweights;
 #define load_narrow_weights vword_weights_load_narrow
 #endif
 
-TK_INLINE void put_weights(uint8_t *step, int32_t lane, const int8_t *weights, int32_t count) {
-  for (int32_t i = 0; i < count; i++) ((int16_t *)step)[vword_weight_place(lane, i)] = weights[i];
+TK_INLINE void put_weights(uint8_t *step, int32_t lane, const int8_t *weights, int32_t count,
+                           int32_t zero_point) {
+  for (int32_t i = 0; i < count; i++)
+    ((int16_t *)step)[vword_weight_place(lane, i)] = (int16_t)(weights[i] - zero_point);
 }
 
 #endif

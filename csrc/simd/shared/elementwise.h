@@ -20,10 +20,18 @@
     store##_first(to, x, (int32_t)n);                                       \
   }
 
+// The int8 that has a lane's low bits, which narrowing then does not saturate.
+TK_INLINE vi32 vi32_low_byte(vi32 x) { return vi32_shift_right(vi32_shift_left(x, 24), 24); }
+
+TK_INLINE vi32 vi32_load_u8(const int8_t *from) {
+  return vi32_and(vi32_load_i8(from), vi32_broadcast(UINT8_MAX));
+}
+
 TK_LANES(i8, int8_t, vi8, VI8_LANES, vi8_load, vi8_store)
 TK_LANES(i16, int16_t, vi16, VI16_LANES, vi16_load, vi16_store)
 TK_LANES(i32, int32_t, vi32, VI32_LANES, vi32_load, vi32_store)
 TK_LANES(wide_i8, int8_t, vi32, VI32_LANES, vi32_load_i8, vi32_store_i8)
+TK_LANES(wide_u8, int8_t, vi32, VI32_LANES, vi32_load_u8, vi32_store_i8)
 TK_LANES(wide_i16, int16_t, vi32, VI32_LANES, vi32_load_i16, vi32_store_i16)
 #ifdef TK_FLOAT_VECTORS
 TK_LANES(f32, float, vf32, VF32_LANES, vf32_load, vf32_store)
@@ -50,13 +58,16 @@ TK_LANES(f32, float, vf32, VF32_LANES, vf32_load, vf32_store)
 #define TK_LOAD_PAIR(Lanes) \
   const vector_##Lanes a = load_##Lanes(left + i), b = load_##Lanes(right + i)
 
-// The same for an expression of the vectors `a` and `b`.
-#define TK_MAP_VECTOR_PAIRS(Lanes, value)                                         \
-  TK_FOR_EACH_RUN(runs, args, sizeof(element_##Lanes), sizeof(element_##Lanes)) { \
-    const element_##Lanes *left = runs.left.run, *right = runs.right.run;         \
-    element_##Lanes *output = (element_##Lanes *)args->output + runs.first;       \
-    TK_FILL(Lanes, output, runs.count, TK_LOAD_PAIR(Lanes), value)                \
+// The same for an expression of the vectors `a` and `b`. The right operand may have other Lanes.
+#define TK_MAP_MIXED_VECTOR_PAIRS(Lanes, Right, value)                                  \
+  TK_FOR_EACH_RUN(runs, args, sizeof(element_##Lanes), sizeof(element_##Right)) {       \
+    const element_##Lanes *left = runs.left.run;                                        \
+    const element_##Right *right = runs.right.run;                                      \
+    element_##Lanes *output = (element_##Lanes *)args->output + runs.first;             \
+    TK_FILL(Lanes, output, runs.count, const vector_##Lanes a = load_##Lanes(left + i); \
+            const vector_##Right b = load_##Right(right + i), value)                    \
   }
+#define TK_MAP_VECTOR_PAIRS(Lanes, value) TK_MAP_MIXED_VECTOR_PAIRS(Lanes, Lanes, value)
 
 // TK_TO_OUTPUT.
 typedef struct {

@@ -92,6 +92,36 @@ TK_INLINE void pool_any_box(tk_pool_kind kind, size_t size, size_t chunk, pool_r
   }
 }
 
+TK_INLINE void pick_pixels(int8_t *to, const int8_t *from, size_t step, int32_t count,
+                           size_t bytes) {
+  for (int32_t i = 0; i < count; i++) memcpy(to + i * bytes, from + i * step, bytes);
+}
+
+// With few channels, lanes hold neighbouring pixels too. Every position is then pooled, as if the
+// stride were 1, and the wanted ones are picked out. That takes one channel, or a stride of 1.
+TK_INLINE void pool_narrow_pixels(tk_pool_kind kind, size_t size, size_t chunk, pool_run run,
+                                  pool_box box, const pool_finish *finish) {
+  enum { LINE_BYTES = 1024 };
+  int8_t line[LINE_BYTES + VI8_LANES];
+  const size_t bytes = box.pixel_step, step = run.input_step;
+  while (run.pixels) {
+    const int32_t count = tk_min(run.pixels, LINE_BYTES / (int32_t)step);
+    for (size_t at = 0; at < (count - 1) * step + bytes; at += chunk) {
+      vi8_store(line + at, pool_channels(kind, size, run.input + at, chunk, box, finish));
+    }
+    if (step == bytes) {
+      memcpy(run.output, line, count * bytes);
+    } else if (step == 2 * size) {  // constants let the compiler use vectors
+      pick_pixels(run.output, line, 2 * size, count, size);
+    } else {
+      pick_pixels(run.output, line, step, count, size);
+    }
+    run.pixels -= count;
+    run.input += count * step;
+    run.output += count * bytes;
+  }
+}
+
 // The first output column whose window passes the right edge.
 TK_INLINE int32_t end_of_interior(const tk_pool_args *args) {
   const int32_t room = args->input_width + args->pad_left - args->filter_width;
@@ -130,7 +160,10 @@ TK_INLINE void pool(const tk_pool_args *args, tk_pool_kind kind, size_t size) {
             cells = box.depth * box.height * box.width;
             finish = prepare_finish(args, kind, size, cells);
           }
-          if (VI8_LANES > 32 && box.pixel_step < chunk) {
+          const bool is_narrow = box.pixel_step == size || run.input_step == box.pixel_step;
+          if (is_narrow && box.pixel_step < 32 && 2 * run.input_step <= chunk && run.pixels > 4) {
+            pool_narrow_pixels(kind, size, chunk, run, box, &finish);
+          } else if (VI8_LANES > 32 && box.pixel_step < chunk) {
             pool_any_box(kind, size, chunk / 2, run, box, &finish);
           } else {
             pool_any_box(kind, size, chunk, run, box, &finish);

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 
-from .._engine.graph import Array, Shape, Tensor
+from .._engine.graph import Array, Shape
 from .arrays.reader import Block
 from .notes import caution, tell
 from .spelling import named
@@ -18,14 +17,6 @@ def caution_about_hop() -> None:
 
 def long_axes(shape: Shape) -> list[int]:
     return [size for size in shape if size != 1]
-
-
-def fills_in_order(width: int, port: Tensor) -> bool:
-    """Tells whether rows of this width make up the input without being torn apart."""
-    axes = long_axes(port.shape)
-    if len(axes) < 2:
-        return port.size > 0 and port.size % width == 0
-    return any(width == math.prod(axes[start:]) for start in range(len(axes)))
 
 
 def slid(rows: Iterator[Array], length: int, hop: int | None, shape: Shape) -> Iterator[Array]:

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from .._engine.graph import Array, Graph, Tensor
-from .._engine.numerics import affine
 from .._engine.numerics.quantization import integer_range
+from .._engine.runtime import affine
 from .notes import caution, tell
 
 _MANY = 0.01  # of a file's values
@@ -34,11 +34,15 @@ def held_range(port: Tensor) -> tuple[float, float]:
     return (low - port.zero_point) * port.scale, (high - port.zero_point) * port.scale
 
 
-def count_saturated(real: Array, port: Tensor) -> int:
+def saturating_bounds(port: Tensor) -> tuple[float, float]:
     # A range's own ends may lie a step outside it, since the zero point is rounded.
-    low, high = held_range(port)
-    margin = 1.01 * port.scale
-    return int(np.count_nonzero(real < low - margin) + np.count_nonzero(real > high + margin))
+    (low, high), margin = held_range(port), 1.01 * port.scale
+    return low - margin, high + margin
+
+
+def count_saturated(real: Array, port: Tensor) -> int:
+    low, high = saturating_bounds(port)
+    return int(np.count_nonzero(real < low) + np.count_nonzero(real > high))
 
 
 def stored(blocks: Iterable[Array], port: Tensor) -> Iterator[Array]:

@@ -8,12 +8,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from .._engine.graph import Array, Shape
+from .._engine.runtime.sliding import overlapping
 
 _BLOCK_VALUES = 1 << 20
 
 
 def windows(rows: Iterable[Array], length: int, hop: int, shape: Shape) -> Iterator[Array]:
-    """Blocks [steps, *shape], of `length` rows that start `hop` rows apart."""
+    """Yields blocks [steps, *shape], of `length` rows that start `hop` rows apart.
+
+    They are views that overlap in memory, by which a runner knows that it can slide.
+    """
     pending, skip = None, 0
     most = max(_BLOCK_VALUES // math.prod(shape), 1)
     for block in rows:
@@ -21,10 +25,8 @@ def windows(rows: Iterable[Array], length: int, hop: int, shape: Shape) -> Itera
         pending = fresh if pending is None else np.concatenate((pending, fresh))
         if len(pending) < length:
             continue
-        count, flat = (len(pending) - length) // hop + 1, pending.ravel()
-        width = flat.size // len(pending)
-        strides = min(hop, len(pending)) * width * flat.itemsize, flat.itemsize
-        every = np.ndarray((count, length * width), flat.dtype, flat, strides=strides)
-        for start in range(0, count, most):
-            yield np.ascontiguousarray(every[start : start + most]).reshape(-1, *shape)
+        every = overlapping(pending.ravel(), shape, hop * (pending.size // len(pending)))
+        for start in range(0, len(every), most):
+            yield every[start : start + most]
+        count = len(every)
         pending, skip = pending[count * hop :], max(count * hop - len(pending), 0)

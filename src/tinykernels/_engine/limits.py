@@ -12,6 +12,8 @@ MAX_LOOP_ITERATIONS = 1_000_000  # all WHILE loops of one call together
 STATE_COPIES = 4  # logical and packed as at the start, live, and saved to undo a failed run
 MAX_PLACEMENT_PROBES = 1 << 24  # of the search for gaps in a board's arena
 
+MAX_SHARED_ENTRIES = 32  # networks and programs that outlive their models, for the next load
+MAX_SHARED_BYTES = 1 << 26  # of those together
 MAX_CACHED_SHAPES = 16  # for which a resized interpreter keeps its programs
 MAX_CACHED_BYTES = 1 << 28  # of those together, though the last two are always kept
 

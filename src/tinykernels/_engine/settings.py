@@ -26,6 +26,7 @@ class Settings(NamedTuple):
 
 
 _overridden: ContextVar[Settings | None] = ContextVar("tinykernels_settings", default=None)
+overridden = _overridden.get  # None for the defaults, and so quick to hash
 
 
 @functools.cache

@@ -24,18 +24,30 @@ def enter_default_float_mode() -> int:
     """Returns the mode that it found: see csrc/runtime/float_mode.h."""
 
 def restore_float_mode(mode: int, /) -> None: ...
-def call_kernel(
-    function: int, args: NDArray[np.uint8], pointers: list[tuple[int, NDArray[Any]]]
-) -> str | None:
-    """Writes the arrays' addresses into the struct and calls the kernel. Returns its error."""
+def call_kernel(function: int, args: bytes, pointers: list[tuple[int, NDArray[Any]]]) -> str | None:
+    """Calls the kernel on a copy of the struct, with the arrays' addresses. Returns its error."""
+
+def with_slack(array: NDArray[Any], /) -> NDArray[Any]:
+    """A flat copy of numbers in native byte order, which a tuned kernel may read past."""
+
+def is_ready(array: object, /) -> bool:
+    """Whether it is a plain array: contiguous, aligned and in native byte order."""
 
 def fresh_copy(array: NDArray[Any], /) -> Any:
     """A NumPy scalar for an array without axes, as the interpreters of LiteRT and TFLM give."""
 
+def add_noise(
+    totals: NDArray[np.float64], stored: Any, real: Any, given: NDArray[np.float32]
+) -> None:
+    """Adds the squares of signal and noise, and the count of saturated values, to three totals.
+
+    `given` has the scale, the zero point, and the bounds beyond which a real value saturates.
+    """
+
 def roll(
     x: NDArray[Any], shifts: Sequence[int], axes: Sequence[int], out: NDArray[Any] | None
 ) -> NDArray[Any]:
-    """`x` is contiguous and holds no objects; `out` has its shape and dtype.
+    """`x` is contiguous and holds no objects; `out` has its shape and dtype. No axis is negative.
 
     Returns `out`, or a new array if C cannot write there directly.
     """
@@ -105,3 +117,17 @@ class Caller:
     _instance: Instance | None
     def __call__(self, *inputs: Any, out: Any = None) -> Any: ...
     def _run(self, inputs: tuple[Any, ...], out: Any) -> Any: ...
+
+class DelayCaller(Caller):
+    """Takes chunks of any length on the instance that the first one made."""
+
+@final
+class Converter:
+    """Takes the addresses of tk_store_reals and of the three dequantizing kernels.
+
+    The methods return NotImplemented for all but plain arrays, usual types and a usual scale.
+    """
+
+    def __init__(self, store: int, load_i8: int, load_u8: int, load_i16: int) -> None: ...
+    def quantize(self, real: Any, dtype: np.dtype[Any], scale: float, zero_point: Any) -> Any: ...
+    def dequantize(self, stored: Any, scale: float, zero_point: Any) -> Any: ...

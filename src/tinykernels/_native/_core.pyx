@@ -4,8 +4,8 @@ cimport cython
 cimport numpy as cnp
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.stdint cimport uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memmove
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memmove, memset
 
 from . cimport csrc as c
 
@@ -20,6 +20,8 @@ READ_SLACK = c.TK_READ_SLACK
 include "arrays.pxi"
 include "executable.pxi"
 include "instance.pxi"
+include "direct.pxi"
+include "noise.pxi"
 
 
 def built_isas():
@@ -64,14 +66,25 @@ def restore_float_mode(uint32_t mode):
     c.tk_restore_float_mode(mode)
 
 
-def call_kernel(size_t function, cnp.ndarray args, list pointers):
+def call_kernel(size_t function, bytes args not None, list pointers not None):
+    cdef uint64_t filled[MAX_ARGS_WORDS]
+    assert <size_t>len(args) <= sizeof(filled)
+    memcpy(filled, <char *>args, len(args))
     cdef uint8_t *address
     cdef cnp.ndarray array
     cdef size_t field
     for field, array in pointers:
         address = data(array)
-        memcpy(data(args) + field, &address, sizeof(address))
+        memcpy(<uint8_t *>filled + field, &address, sizeof(address))
     cdef uint32_t mode = c.tk_enter_default_float_mode()
-    cdef const char *error = (<c.tk_kernel_function>function)(data(args))
+    cdef const char *error = (<c.tk_kernel_function>function)(filled)
     c.tk_restore_float_mode(mode)
     return None if error == NULL else error.decode()
+
+
+def with_slack(cnp.ndarray array not None):
+    cdef cnp.ndarray source = cnp.PyArray_GETCONTIGUOUS(array)
+    cdef cnp.npy_intp size = cnp.PyArray_SIZE(source), padded = size + c.TK_READ_SLACK
+    copy = cnp.PyArray_ZEROS(1, &padded, cnp.PyArray_TYPE(source), 0)
+    memcpy(data(copy), data(source), cnp.PyArray_NBYTES(source))
+    return copy[:size]

@@ -2,6 +2,7 @@
 
 cdef enum:
     ALIGNMENT = 64
+    MAX_ARGS_WORDS = 128
     MAX_NUMPY_RANK = 64
     WORK_WORTH_RELEASING_THE_GIL = 1000000
 
@@ -52,31 +53,31 @@ cpdef fresh_copy(array):
     cdef cnp.ndarray x = <cnp.ndarray>array
     if not (cnp.PyArray_ISCARRAY_RO(x) and cnp.PyArray_ISNUMBER(x)):
         return array.copy()
-    copy = cnp.PyArray_SimpleNew(cnp.PyArray_NDIM(x), cnp.PyArray_DIMS(x), cnp.PyArray_TYPE(x))
+    copy = new_like(x, cnp.PyArray_TYPE(x))
     memcpy(data(copy), data(x), cnp.PyArray_NBYTES(x))
     return copy
 
 
-def roll(cnp.ndarray x not None, shifts, axes, out):
-    cdef c.tk_roll_axis along[MAX_NUMPY_RANK]
-    cdef int index, rank = cnp.PyArray_NDIM(x)
-    for index in range(rank):
-        along[index].length, along[index].shift = cnp.PyArray_DIM(x, index), 0
-    for shift, axis in zip(shifts, axes):
-        if not -rank <= axis < rank:
-            raise ValueError(f"axis {axis} is out of range for {rank} axes")
-        index = axis + rank if axis < 0 else axis
-        # In Python's arithmetic, since a shift may not fit in 64 bits.
-        along[index].shift = (shift + along[index].shift) % (along[index].length or 1)
+cdef inline bint is_plain(object array, int type_number) noexcept:
+    """Whether it is an array of this type that C can read as it is."""
+    return (
+        cnp.PyArray_CheckExact(array)
+        and cnp.PyArray_TYPE(<cnp.ndarray>array) == type_number
+        and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>array)
+    )
 
-    if out is None or not cnp.PyArray_ISCARRAY(<cnp.ndarray>out) or overlap(x, out):
-        out = empty_like(x)
-    cdef uint8_t *source = data(x)
-    cdef uint8_t *target = data(out)
-    cdef size_t item_bytes = cnp.PyArray_ITEMSIZE(x)
-    if cnp.PyArray_NBYTES(x) < WORK_WORTH_RELEASING_THE_GIL:
-        c.tk_roll_arrays(target, source, 1, item_bytes, along, rank)
-    else:
-        with nogil:
-            c.tk_roll_arrays(target, source, 1, item_bytes, along, rank)
-    return out
+
+def is_ready(array):
+    return cnp.PyArray_CheckExact(array) and cnp.PyArray_ISCARRAY_RO(<cnp.ndarray>array)
+
+
+cdef inline bint can_take(object out, cnp.ndarray x) noexcept:
+    """Whether C can write a result of the shape and type of `x` there, while it reads `x`."""
+    if not (is_plain(out, cnp.PyArray_TYPE(x)) and cnp.PyArray_ISWRITEABLE(<cnp.ndarray>out)):
+        return False
+    return cnp.PyArray_SAMESHAPE(<cnp.ndarray>out, x) and not overlap(out, x)
+
+
+cdef inline object new_like(object array, int type_number):
+    cdef cnp.ndarray x = <cnp.ndarray>array
+    return cnp.PyArray_SimpleNew(cnp.PyArray_NDIM(x), cnp.PyArray_DIMS(x), type_number)

@@ -135,3 +135,32 @@ cdef extern from "tensor/roll.h" nogil:
         uint8_t *output, const uint8_t *input, size_t count, size_t item_bytes,
         tk_roll_axis *axes, int32_t rank,
     )
+
+
+cdef extern from "signal/delay.h" nogil:
+    ctypedef struct tk_delay_args:
+        const void *input
+        void *output
+        void *rings
+        int32_t *position
+        int32_t calls
+        int32_t chunk
+
+
+cdef extern from "elementwise/conversion.h" nogil:
+    ctypedef struct tk_affine_args:
+        const void *input
+        void *output
+        int32_t count
+        float scale
+        int32_t zero_point
+
+    ctypedef struct tk_store_reals_args:
+        const void *input
+        void *output
+        int32_t count
+        float scale
+        int32_t zero_point
+        int32_t low
+        int32_t high
+        int32_t item_bytes

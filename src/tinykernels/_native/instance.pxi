@@ -306,6 +306,11 @@ cdef class Caller:
             result = instance.execute(
                 inputs, out, instance.executable.match(inputs, out, timed), self
             )
+            if result is NotImplemented:
+                result = self.on_other_shape(instance, inputs, out, timed)
             if result is not NotImplemented:
                 return result
         return self._execute(inputs, out, timed)
+
+    cdef object on_other_shape(self, Instance instance, tuple inputs, object out, bint timed):
+        return NotImplemented

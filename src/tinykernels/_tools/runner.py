@@ -23,9 +23,11 @@ from .._data.notes import Note, listening
 from .._data.setup import Setup
 from .._data.sources import FileProgress, InputStream
 from .._data.spelling import named, spelling, spells_flags
+from .._engine.runtime.arguments import as_array
 from .._engine.runtime.program import Program
 from .._engine.runtime.sharing import thread_count
 from .._engine.runtime.stateful import execute, program_of
+from .._model import slider_of
 from .._native import Instance
 from .progress import Advance, progress
 from .result import Failure, ResultOnFiles
@@ -173,8 +175,13 @@ class FileJob(Generic[Value]):
         """Runs one stream as it is read."""
         program = program_of(self.setup.model)
         instance = self.fresh(program)
+        slider = slider_of(self.setup.model)
         for block in rebatched(blocks, rows_per_block(program.outputs)):
-            yield block, self.run(program, instance, block)
+            if len(block) == 1 and not block[0].flags.c_contiguous:
+                outputs = slider.run(block[0], lambda some: self.run(program, instance, (some,)))
+                yield block, as_tuple(outputs)
+            else:
+                yield block, self.run(program, instance, block)
 
     def fresh(self, program: Program) -> Instance:
         """Returns this thread's own instance, after a reset."""
@@ -224,7 +231,7 @@ class FileJob(Generic[Value]):
                 continue
             if more or (room := room - len(block[0]) * step_bytes) < 0:
                 break
-            clips.append(block)
+            clips.append(tuple(map(as_array, block)))
         return clips
 
 

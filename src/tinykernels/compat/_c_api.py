@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import tflite
 from .._engine.errors import ModelError, Refusal
 from .._engine.graph import Array, Network, Signature
 from .._engine.program.builder import check_size
+from .._engine.runtime.cache import shared_network
 from .._model import read_file_or_bytes
 from .._native import BoundCall
 from ._entries import Entries, signatures_or_placeholder
@@ -35,7 +35,7 @@ def read_file(path: bytes | None) -> Network:
 
 
 def read_buffer(source: str | memoryview) -> Network:
-    network = tflite.read(read_file_or_bytes(source))
+    network = shared_network(read_file_or_bytes(source))
     try:
         for tensor in network.graphs[0].inputs + network.graphs[0].outputs:
             check_size(tensor.shape, tensor.dtype)

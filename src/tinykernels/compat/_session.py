@@ -14,6 +14,7 @@ from .._engine.errors import Refusal
 from .._engine.graph import Array, DType, Network, Shape, Tensor
 from .._engine.limits import MAX_CACHED_BYTES, MAX_CACHED_SHAPES, STATE_COPIES
 from .._engine.program.builder import check_size
+from .._engine.runtime.cache import shared_program
 from .._engine.runtime.program import Program
 from .._engine.targets import TFLM, Target
 from .._native import BoundCall, Instance
@@ -58,6 +59,7 @@ class Session:
         threads: int = 1,
     ) -> None:
         self.target = target
+        self._source = network, entry
         self.graph = network.graphs[entry]
         self.network = dataclasses.replace(network, graphs=[self.graph, *network.graphs[1:]])
         self.keep_tensors, self.threads = keep_tensors, threads
@@ -118,7 +120,7 @@ class Session:
     def _load(self, more_outputs: tuple[Tensor, ...] = ()) -> Loaded:
         """Loads the program for the present shapes, in fresh state."""
         key, cache = (*self.input_shapes, more_outputs), self._cache
-        loaded = cache[key] = cache.pop(key) if key in cache else self._compile(more_outputs)
+        loaded = cache[key] = cache.pop(key) if key in cache else self._instantiate(more_outputs)
         while len(cache) > MAX_CACHED_SHAPES or (
             len(cache) > 2 and sum(each.nbytes for each in cache.values()) > MAX_CACHED_BYTES
         ):
@@ -126,7 +128,12 @@ class Session:
         loaded.instance.reset()
         return loaded
 
-    def _compile(self, more_outputs: tuple[Tensor, ...]) -> Loaded:
+    def _instantiate(self, more_outputs: tuple[Tensor, ...]) -> Loaded:
+        key = self._source, self.target, self.keep_tensors, tuple(self.input_shapes), more_outputs
+        program = shared_program(lambda: self._compile(more_outputs), *key)
+        return Loaded(program, program.instantiate(self.threads))
+
+    def _compile(self, more_outputs: tuple[Tensor, ...]) -> Program:
         graph = dataclasses.replace(self.graph, outputs=[*self.graph.outputs, *more_outputs])
         is_declared = self.input_shapes == [tensor.shape for tensor in graph.inputs]
         try:
@@ -139,8 +146,7 @@ class Session:
                 )
         except Refusal as refusal:
             raise refusal.for_model() from refusal.__cause__
-        program = Program(plan)
-        return Loaded(program, program.instantiate(self.threads))
+        return Program(plan)
 
 
 def zeros(ports: Iterable[Tensor | Array]) -> tuple[Array, ...]:

@@ -7,8 +7,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Self, TypeVar
 
-from .._engine import tflite
 from .._engine.errors import ModelError
+from .._engine.runtime.cache import shared_network
 from .._model import read_file_or_bytes
 from ._compiled_options import (
     CpuKernelMode,
@@ -189,7 +189,7 @@ def _open(
     if not int(options.hardware_accelerators) & HardwareAccelerator.CPU:
         raise RuntimeError("tinykernels runs only on the CPU: add HardwareAccelerator.CPU")
     try:
-        network = tflite.read(read_file_or_bytes(source))
+        network = shared_network(read_file_or_bytes(source))
     except (OSError, ModelError) as error:
         raise RuntimeError(f"Failed to load model: {error}") from error
     return Entries(network, max(operator.index(options.cpu_options.num_threads), 1))

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .._engine import tflite
 from .._engine.errors import ModelError
 from .._engine.graph import OPAQUE, Array, Signature, Tensor
+from .._engine.runtime.cache import shared_network
 from .._model import read_file_or_bytes
 from ._entries import Entries, Entry
 from ._plugins import try_delegate
@@ -76,7 +76,7 @@ class Interpreter:
             content = read_file_or_bytes(model_path or memoryview(model_content or b""))
         except OSError as error:
             raise ValueError(f"Could not open '{model_path}': {error.strerror}") from None
-        self._network = tflite.read(content)
+        self._network = shared_network(content)
         self._entries = Entries(
             self._network, num_threads or 1, bool(experimental_preserve_all_tensors)
         )

@@ -6,8 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ..._engine.graph import Array, Shape, Tensor
+from ..._engine.runtime.sliding import fills_in_order
 from ..notes import tell
-from ..samples import caution_about_hop, fills_in_order, in_step, long_axes, slid
+from ..samples import caution_about_hop, in_step, long_axes, slid
 from ..spelling import given
 from ..values import is_quantized, stored
 from .reader import Block, StoredArray, rows_per_block
@@ -47,7 +48,9 @@ def _row_width(shape: Shape, port: Tensor) -> int | None:
     axes, wanted = long_axes(shape), long_axes(port.shape)
     width = math.prod(axes[1:] if axes[1:] else wanted[1:])
     is_unswapped = len(axes) < 3 or len(wanted) < 2 or axes[1:] == wanted[1 - len(axes) :]
-    fits = 0 < width < port.size and fills_in_order(width, port) and not math.prod(axes) % width
+    fits = (
+        0 < width < port.size and fills_in_order(width, port.shape) and not math.prod(axes) % width
+    )
     return width if fits and is_unswapped else None
 
 

@@ -9,8 +9,8 @@ from typing import Any, get_args
 import numpy as np
 
 from ..._engine.graph import FLOAT32, INT8, INT16, Array, Graph, Tensor
-from ..._engine.numerics import affine
 from ..._engine.ops import has_state
+from ..._engine.runtime import affine
 from ..._stages.audio.frontend import Frontend
 from ..._stages.audio.mfcc import MFCC
 from ..._stages.audio.quantize import FEATURE_UNIT, Method, quantize_features

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from ..._engine.graph import FLOAT32, INT8, UINT8, Array, Graph, Tensor
-from ..._engine.numerics import affine
+from ..._engine.runtime import affine
 from ..audio.feed import Watcher
 from ..notes import caution, tell
 from ..reading import Reading
@@ -89,16 +89,24 @@ class ImageFeed:
     def step(self, source: IO[bytes] | bytes, watch: Watcher | None) -> Array:
         """Returns the image as one step, [1, *shape]. `watch` is shown the pixels."""
         picture = self._opener.open(source)
-        last = self._last
-        if last is None or last[0] != picture.size:
-            self._last = last = picture.size, self._conversion(picture.size)
-        layout, table, offset, choice, doubt = last[1]
+        layout, _, _, choice, doubt = self._map_for(picture.size)
         tell(choice)
         if doubt:
             caution(doubt)
         pixels = picture.pixels(layout.channels, layout.size, self._reading.crop)
         if watch:
             watch(pixels)
+        return self.step_of(pixels, picture.size)
+
+    def _map_for(self, size: Size) -> _PixelMap:
+        last = self._last
+        if last is None or last[0] != size:
+            self._last = last = size, self._conversion(size)
+        return last[1]
+
+    def step_of(self, pixels: Array, found: Size | None = None) -> Array:
+        """Takes pixels that fit the input already. `found` is the size that the image had."""
+        layout, table, offset, _, _ = self._map_for(found or (pixels.shape[1], pixels.shape[0]))
         if pixels.dtype != UINT8:
             values = self._stored(pixels)
         elif offset is not None:

@@ -10,10 +10,11 @@ from typing import IO
 import numpy as np
 
 from ..._engine.graph import Array, Tensor
+from ..._engine.runtime.sliding import fills_in_order, is_planar
 from ..arrays.reader import Block
 from ..notes import caution, tell
 from ..reading import Reading
-from ..samples import caution_about_hop, fills_in_order, in_step, long_axes, slid
+from ..samples import caution_about_hop, in_step, long_axes, slid
 from ..spelling import given, named
 from ..values import stored
 from .headings import names_no_measurement
@@ -46,7 +47,7 @@ def table_steps(text: IO[str], ports: Sequence[Tensor], reading: Reading) -> Ite
     steps = slid(
         stored(rows, port), length, reading.hop if length > 1 else 1, (length, len(columns))
     )
-    if _is_planar(len(columns), port):
+    if is_planar(len(columns), port.shape):
         tell("each column fills one row of the input, whose channels come first")
         steps = (block.swapaxes(1, 2) for block in steps)
     return ((block.reshape(-1, *port.shape),) for block in steps)
@@ -63,15 +64,10 @@ def _shared_out(rows: Iterator[Array], ports: Sequence[Tensor]) -> Iterator[Bloc
     return in_step(list(map(share, itertools.tee(rows, len(ports)), ports, ends)))
 
 
-def _is_planar(width: int, port: Tensor) -> bool:
-    axes = long_axes(port.shape)
-    return len(axes) == 2 and width == axes[0] < axes[1]
-
-
 def _fits(width: int, ports: Sequence[Tensor], is_list: bool = False) -> bool:
     if len(ports) > 1 or not width or not ports[0].size:
         return width == sum(port.size for port in ports) > 0
-    return is_list or fills_in_order(width, ports[0]) or _is_planar(width, ports[0])
+    return is_list or fills_in_order(width, ports[0].shape) or is_planar(width, ports[0].shape)
 
 
 def _rows_wanted(ports: Sequence[Tensor]) -> str:

@@ -65,16 +65,16 @@ class Numerals:
     """
 
     def __init__(self, mark: str | None, usual_mark: str | None) -> None:
-        self._mark, self._usual_mark = mark, usual_mark
+        self.mark, self._usual_mark = mark, usual_mark
         self._has_groups = False
 
     def read(self, cells: Sequence[str]) -> Array:
         text = "\n".join(cells)
-        if self._mark is None and ("," in text or "." in text):
-            self._mark = self._shown_mark(cells)
-            if self._mark == ",":
+        if self.mark is None and ("," in text or "." in text):
+            self.mark = self._shown_mark(cells)
+            if self.mark == ",":
                 tell("its numbers have decimal commas")
-        if self._mark == ",":
+        if self.mark == ",":
             text = "?" if "." in text else text.replace(",", ".")
         if not _UNUSUAL.search(text):
             try:
@@ -105,7 +105,7 @@ class Numerals:
         return self._usual_mark
 
     def _value(self, position: int, cell: str) -> float:
-        mark = self._mark or "."
+        mark = self.mark or "."
         if not is_number(cell, mark):
             if is_number(cell):
                 name = "points" if mark == "." else "commas"

@@ -7,12 +7,13 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import IO
+from typing import IO, cast
 
 from ..._engine.graph import Array
 from ..notes import caution, tell
 from ..spelling import given
 from ..text import folded
+from .clean import clean_numbers
 from .numerals import MARKS, BadCell, Numerals, is_number
 from .plotter import plotted_names, plotted_rows
 from .rows import SEPARATORS, Lines, Row, is_lost, split
@@ -34,13 +35,14 @@ class Table:
         lines, mark = Lines(text), MARKS[decimal] if decimal else None
         _refuse_json(lines.head)
         self._lines = lines
+        rows: Iterator[Row | Array]
         if plotted := plotted_names(lines.head):
             self._separator, rows = ",", plotted_rows(lines, plotted)
         else:
             self._separator = lines.declared_separator or _separator(lines.head, mark, usual_width)
             rows = lines.rows(self._separator)
         self._numerals = Numerals(mark, "," if self._separator in "; " else None)
-        head = list(itertools.islice(rows, len(lines.head) + bool(plotted)))
+        head = cast(list[Row], list(itertools.islice(rows, len(lines.head) + bool(plotted))))
         self.numeric = _numeric_columns([row for row in head if not row.is_comment])
         start, self._headings = _find_start(head, self.numeric)
         self._heading_cells = [heading.cells for heading in self._headings]
@@ -92,30 +94,51 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> Iterator[Array]:
         """Blocks of float64 [rows, columns]. The file is read once."""
-        rows = self._data_rows()
-        least = max(*columns, self.numeric[-1]) + 1
-        while block := list(itertools.islice(rows, max(_BLOCK_CELLS // self._width, 1))):
-            for line, cells in block:
-                if not least <= len(cells) <= self._width:
-                    raise ValueError(self._misfit(Row(line, cells)))
-            if _SUMMARY.fullmatch(block[-1].cells[0]):
-                raise ValueError(f"line {block[-1].line} sums up other rows; remove it")
-            chosen = [cells[k] for _, cells in block for k in columns]
-            try:
-                yield self._numerals.read(chosen).reshape(len(block), len(columns))
-            except BadCell as error:
-                row, column = divmod(error.position, len(columns))
-                cell = chosen[error.position]
-                place = f"line {block[row].line}, column {self.title(columns[column])}"
-                problem = f"{cell[:40]!r} {error}" if cell else "the cell is empty"
-                if is_lost(cell):
-                    problem += "; widen the column in the spreadsheet, and save it again"
-                raise ValueError(f"{place}: {problem}") from None
+        least, block = max(*columns, self.numeric[-1]) + 1, list[Row]()
+        for row in self._data_rows():
+            if isinstance(row, Row):
+                block.append(row)
+                if len(block) < _BLOCK_CELLS // self._width:
+                    continue
+            if block:
+                yield self._values(block, columns, least)
+                block = []
+                # The first block has shown how the numbers are written.
+                self._lines.read_stretch = lambda text: self._if_clean(text, columns, least)
+            if not isinstance(row, Row):
+                yield row
+        if block:
+            yield self._values(block, columns, least)
 
-    def _data_rows(self) -> Iterator[Row]:
+    def _if_clean(self, text: str, columns: Sequence[int], least: int) -> Array | None:
+        separator, last_line = self._separator, text.rstrip().rpartition("\n")[2]
+        headings = (separator.join(cells) for cells in self._heading_cells)
+        if _SUMMARY.match(last_line.lstrip()) or any(heading in text for heading in headings):
+            return None
+        return clean_numbers(text, separator, self._numerals.mark, columns, least, self._width)
+
+    def _values(self, block: list[Row], columns: Sequence[int], least: int) -> Array:
+        for row in block:
+            if not least <= len(row.cells) <= self._width:
+                raise ValueError(self._misfit(row))
+        if _SUMMARY.fullmatch(block[-1].cells[0]):
+            raise ValueError(f"line {block[-1].line} sums up other rows; remove it")
+        chosen = [cells[k] for _, cells in block for k in columns]
+        try:
+            return self._numerals.read(chosen).reshape(len(block), len(columns))
+        except BadCell as error:
+            at, column = divmod(error.position, len(columns))
+            cell = chosen[error.position]
+            place = f"line {block[at].line}, column {self.title(columns[column])}"
+            problem = f"{cell[:40]!r} {error}" if cell else "the cell is empty"
+            if is_lost(cell):
+                problem += "; widen the column in the spreadsheet, and save it again"
+            raise ValueError(f"{place}: {problem}") from None
+
+    def _data_rows(self) -> Iterator[Row | Array]:
         skipped = 0
         for row in self._rows:
-            if self._is_data(row):
+            if not isinstance(row, Row) or self._is_data(row):
                 yield row
             elif self._is_cut_off(row):
                 caution(f"its last line, {row.line}, breaks off and is left out")

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import csv
+import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
+from ..._engine.graph import Array
 from ..._engine.limits import MAX_COLUMNS, MAX_LINE_CHARACTERS
 from ..notes import tell
 from .numerals import is_number
@@ -16,6 +19,7 @@ SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": 
 
 _SPREADSHEET_ERROR = re.compile(r"#(N/?[AVD]|[A-Z\u00c0-\u00de/0]+[!?])")
 _MONITOR_STAMP = re.compile(r"\d\d:\d\d:\d\d[.:]\d{3} -?> ")  # Arduino's and PlatformIO's
+_STRETCH_CHARACTERS = 1 << 17
 _HEAD_LINES = 256
 _HEAD_CHARACTERS = 1 << 16
 
@@ -54,7 +58,11 @@ class Lines:
 
     def __init__(self, text: IO[str]) -> None:
         self.unended_line: int | None = None  # the last, once it is read, if it has no line break
-        self._rest = self._read(text)
+        # Once it is set, `rows` offers it each stretch of lines, and yields what it accepts.
+        self.read_stretch: Callable[[str], Array | None] | None = None
+        self._text, self._waiting = text, deque[str]()
+        self._skipped = 0  # the lines of such stretches
+        self._rest = self._read()
         self._first: list[str] = []
         self.head: list[str] = []
         self.declared_separator: str | None = None  # as Excel takes it, in a line such as sep=;
@@ -74,13 +82,13 @@ class Lines:
         """Yields the rows from the first. Can be read once."""
         return itertools.chain(self._first, self._rest)
 
-    def _read(self, text: IO[str]) -> Iterator[str]:
+    def _read(self) -> Iterator[str]:
         is_stamped = False
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+        for number, line in enumerate(iter(self._next_line, ""), 1):
             if len(line) > MAX_LINE_CHARACTERS:
                 raise ValueError(f"a line is past the limit of {MAX_LINE_CHARACTERS:,} characters")
             if not line.endswith("\n"):
-                self.unended_line = number
+                self.unended_line = number + self._skipped
             if stamp := _MONITOR_STAMP.match(line):
                 if not is_stamped:
                     tell("the times that a serial monitor put before its lines are ignored")
@@ -88,7 +96,26 @@ class Lines:
             is_filler = line.startswith("```") or not line.strip("\0")
             yield "\n" if is_filler else line.strip("\x1a\ufeff")
 
-    def rows(self, separator: str) -> Iterator[Row]:
+    def _next_line(self) -> str:
+        return (
+            self._waiting.popleft()
+            if self._waiting
+            else self._text.readline(MAX_LINE_CHARACTERS + 1)
+        )
+
+    def _stretches(self) -> Iterator[Array]:
+        """Yields stretches up to the first that must be read line by line."""
+        while self.read_stretch and not self._waiting:
+            if not (stretch := self._text.read(_STRETCH_CHARACTERS) + self._next_line()):
+                return
+            is_whole = stretch.endswith("\n") and len(stretch) <= MAX_LINE_CHARACTERS
+            if not is_whole or (numbers := self.read_stretch(stretch)) is None:
+                self._waiting.extend(io.StringIO(stretch, newline="\n"))
+            else:
+                self._skipped += stretch.count("\n")
+                yield numbers
+
+    def rows(self, separator: str) -> Iterator[Row | Array]:
         """Yields all rows that are not empty. Can be read once."""
         ended = False
 
@@ -107,7 +134,9 @@ class Lines:
                     raise csv.Error(f"it is past the limit of {MAX_COLUMNS:,} cells")
                 if cells := _tidied(cells):
                     yield Row(line, cells)
-                line = reader.line_num + 1
+                if self.read_stretch and reader.line_num >= len(self._first):
+                    yield from self._stretches()
+                line = reader.line_num + self._skipped + 1
         except csv.Error as error:
             raise ValueError(f"line {line}: {error}") from None
 

@@ -14,7 +14,7 @@ from ..graph import UINT8, Array, DType, Shape, Tensor
 from ..limits import MAX_MEMORY_BYTES, MAX_RANK, STATE_COPIES
 from ..settings import Settings
 from .allowance import STEP, Allowance
-from .declarations import Kernel, Pointer, find_kernel, with_slack
+from .declarations import Kernel, Pointer, find_kernel
 from .memory import Buffer, Kind, Value, as_bytes
 from .state import PLAIN, History, Layout, StateKey, StatePiece, StreamedPiece
 
@@ -288,7 +288,7 @@ class Builder:
                 self.reserve(buffer.nbytes)
                 memory[buffer] = np.zeros(buffer.nbytes + _native.READ_SLACK, np.uint8)
                 if buffer.data is not None:
-                    memory[buffer] = with_slack(as_bytes(buffer.data))
+                    memory[buffer] = _native.with_slack(as_bytes(buffer.data))
             return memory[buffer]
 
         for step in self.code[start:]:

@@ -137,8 +137,12 @@ class Kernel:
             values = ", ".join(f"{name}={fields[name]}" for name in self._values)
             raise Refusal(f"a size or parameter is out of range: {values}") from None
 
+    def unpack(self, args: bytes) -> dict[str, Any]:
+        """Returns the values in a struct that has no tk_dims."""
+        return dict(zip(self._values, self._struct.unpack(args), strict=True))
+
     def call(self, args: bytes, pointers: list[tuple[int, Array]]) -> None:
-        error = _native.call_kernel(self.function, np.frombuffer(args, np.uint8).copy(), pointers)
+        error = _native.call_kernel(self.function, args, pointers)
         if error is not None:
             raise Refusal(error)
 
@@ -166,8 +170,10 @@ def compute(name: str, isa: str = "scalar", **fields: Any) -> None:
         array, extent = fields[pointer.name], 0
         if array is not None:
             if not pointer.writes:
+                # Packing reads just the weights, which may be too large to copy lightly.
+                over_reads = kernel.is_tuned and not name.startswith("pack_product")
                 array = (
-                    with_slack(array) if kernel.is_tuned else np.require(array, None, ["C", "A"])
+                    _native.with_slack(array) if over_reads else np.require(array, None, ["C", "A"])
                 )
             elif not array.flags.carray:
                 raise AssertionError(f"{name}: {pointer.name} must be contiguous and writable")
@@ -176,10 +182,3 @@ def compute(name: str, isa: str = "scalar", **fields: Any) -> None:
         if pointer.stride_field:
             fields[pointer.stride_field] = kernel.dense_stride(fields, extent)
     kernel.call(kernel.pack(fields), pointers)
-
-
-def with_slack(array: Array) -> Array:
-    """Returns a flat copy that a tuned kernel may read past."""
-    padded = np.zeros(array.size + _native.READ_SLACK, array.dtype)
-    padded[: array.size] = array.reshape(-1)
-    return padded[: array.size]

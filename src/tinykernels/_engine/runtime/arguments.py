@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._native import is_ready
 from ..graph import Array, DType, Tensor
 
 
@@ -48,8 +49,8 @@ def as_array(data: Any, name: str = "the input") -> Array:
     """Returns any buffer as a contiguous, aligned array in native byte order; copied only if need
     be.
     """
-    if type(data) is np.ndarray and data.flags.carray and data.dtype.isnative:
-        return data
+    if is_ready(data):
+        return data  # type: ignore[no-any-return]
     if not isinstance(data, np.ndarray | np.generic):
         try:
             data = memoryview(data)
@@ -65,6 +66,8 @@ def as_array(data: Any, name: str = "the input") -> Array:
 
 def as_typed_array(data: Any, dtype: DType, name: str = "the input") -> Array:
     array = as_array(data, name)
+    if array.dtype is dtype:
+        return array
     if array.dtype != dtype:
         raise TypeError(f"{name} must be {dtype}, found {array.dtype}")
     return array.view(dtype)  # C's long and long long are equal dtypes with different numbers

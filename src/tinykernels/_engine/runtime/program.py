@@ -12,15 +12,22 @@ from ..program.declarations import find_kernel
 from ..program.memory import as_bytes
 from ..program.plan import Plan
 from .sharing import sharing_of
+from .tensor_info import Ports, ports_of
+
+_BYTES_PER_STEP = 4096  # of the Python objects that describe it and its node
 
 
 class Program:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan._replace(constants={})  # the executable has its own copy
         self.inputs, self.outputs, self.state = plan.inputs, plan.outputs, plan.state
+        self.fingerprint = b""  # its model's, once one has needed it
         kernels = [find_kernel(step.kernel, plan.isa) for step in plan.steps]
         self.executable = executable = Executable(plan, kernels, MAX_LOOP_ITERATIONS)
-        for offset, data in plan.constants.items():
+        while (
+            plan.constants
+        ):  # each is let go of once it is copied, which halves the peak of memory
+            offset, data = plan.constants.popitem()
             executable.constants[offset : offset + data.nbytes] = as_bytes(data)
         for piece in plan.state.values():
             piece.write(executable.initial_state, piece.packed(piece.initial))
@@ -29,6 +36,19 @@ class Program:
     def network(self) -> Network:
         """Returns the network with the shapes in which it runs."""
         return self.plan.network.with_shapes(self.plan.shapes)
+
+    @property
+    def nbytes(self) -> int:
+        """Returns about what it keeps in memory, with the file that its network holds on to."""
+        plan = self.plan
+        own = plan.constant_bytes + 2 * plan.state_bytes + _BYTES_PER_STEP * len(plan.steps)
+        return own + (plan.network.file_bytes or 0)
+
+    @functools.cached_property
+    def ports(self) -> tuple[Ports, Ports]:
+        """Returns what users see of the inputs and the outputs."""
+        main = self.plan.network.graphs[0]
+        return ports_of(self.inputs, main.inputs), ports_of(self.outputs, main.outputs)
 
     def instantiate(self, threads: int = 1) -> Instance:
         instance = Instance(self.executable)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..graph import Array, DType, Shape, Tensor
-from ..numerics import affine
+from . import affine
 
 
 class _Fields(NamedTuple):
@@ -34,21 +34,25 @@ class TensorInfo(_Fields):
         """Returns real values of any shape in this tensor's dtype, rounded as by QUANTIZE and
         saturated.
         """
-        real = np.asarray(values)
+        real = np.asarray(values, order="C")
         if real.dtype.kind not in "biuf":
             raise TypeError(f"expected real numbers, found {real.dtype}")
-        return affine.quantize(real, self.dtype, *self._parameters())
+        scale, zero_point = self._channels or self[3:]
+        return affine.quantize(real, self.dtype, scale, zero_point)
 
     def dequantize(self, values: Any) -> Array:
         """Returns stored values of any shape as the float32 values that they stand for."""
-        stored = np.asarray(values)
-        if stored.dtype.kind not in ("biuf" if self.dtype.kind == "f" else "biu") and stored.size:
+        stored = np.asarray(values, order="C")
+        if self._channels is None and stored.dtype is self.dtype:
+            real: Array = affine.converter().dequantize(stored, self.scale, self.zero_point)
+            if real is not NotImplemented:
+                return real
+        if self.dtype.kind == "f" and stored.dtype.kind in "biuf":
+            stored = stored.astype(self.dtype)
+        elif stored.dtype.kind not in "biu" and stored.size:
             raise TypeError(f"expected stored values, which are {self.dtype}, found {stored.dtype}")
-        kept = stored.astype(self.dtype) if self.dtype.kind == "f" else stored
-        return affine.dequantize(kept, *self._parameters())
-
-    def _parameters(self) -> tuple[Any, Any]:
-        return self._channels or (self.scale, self.zero_point)
+        scale, zero_point = self._channels or self[3:]
+        return affine.dequantize(stored, scale, zero_point)
 
     def __repr__(self) -> str:
         named = f", signature_name={self.signature_name!r}" if self.signature_name else ""

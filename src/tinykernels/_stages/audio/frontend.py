@@ -15,7 +15,7 @@ from ..._engine.runtime.arguments import as_array, checked_outputs
 from ..._engine.runtime.program import Program
 from ..._engine.runtime.stateful import Stateful
 from ..._native import Guard
-from ..kernels.base import compile_graph
+from ..kernels.base import shared_graph
 from .graph import ExportedGraph, FrontendGraph
 from .settings import changed_settings, checked_settings
 from .tables import Variant
@@ -81,8 +81,7 @@ class Frontend(Stateful):
         )
         if variant is None and not changed_settings(Frontend, asdict(settings) | {"variant": None}):
             settings = replace(settings, variant="tflm")
-        graph = FrontendGraph(settings).build()
-        self._load(compile_graph(graph.nodes, graph.inputs, graph.outputs))
+        self._load(shared_graph(lambda: FrontendGraph(settings).build(), settings))
         self._settings = settings
         self._window, self._step = settings.window_samples, settings.step_samples
         self._pending = _NO_SAMPLES  # from the start of the next frame on; never changed in place

@@ -8,9 +8,8 @@ from typing import Any, Self, get_args
 
 import numpy as np
 
-from ..._engine.graph import Array, Graph
-from ..._engine.runtime.program import Program
-from ..kernels.base import compile_graph
+from ..._engine.graph import Array
+from ..kernels.base import shared_graph
 from .cepstrum import CepstrumSettings, CepstrumVariant, bands_graph, coefficients_graph
 from .frontend import checked_samples
 from .settings import changed_settings, check_framing, checked_values
@@ -60,8 +59,12 @@ class MFCC:
         )
         self._settings = settings = CepstrumSettings(**values, variant=variant)
         _check(settings)
-        self._to_bands = _compiled(bands_graph(settings, settings.step_samples))
-        self._to_coefficients = _compiled(coefficients_graph(settings, 1))
+        self._to_bands = shared_graph(
+            lambda: bands_graph(settings, settings.step_samples), "bands", settings
+        )
+        self._to_coefficients = shared_graph(
+            lambda: coefficients_graph(settings, 1), "coefficients", settings
+        )
 
     @classmethod
     def mlperf_tiny(cls) -> Self:
@@ -134,10 +137,6 @@ class MFCC:
         flat = rows.reshape(-1, 1, rows.shape[-1])
         coefficients: Array = self._to_coefficients.instantiate().run((flat,))
         return coefficients.reshape(*rows.shape[:-1], self.num_coefficients)
-
-
-def _compiled(graph: Graph) -> Program:
-    return compile_graph(graph.nodes, graph.inputs, graph.outputs)
 
 
 def _check(s: CepstrumSettings) -> None:

@@ -15,6 +15,7 @@ from ..._engine.graph import Array, DType, Graph, Network, Node, Shape, Tensor
 from ..._engine.limits import CALLERS_OWN
 from ..._engine.runtime import parallel, saved_state
 from ..._engine.runtime.arguments import as_array, checked_inputs
+from ..._engine.runtime.cache import shared_program
 from ..._engine.runtime.program import Program
 from ..._engine.runtime.stateful import Stateful, execute
 from ..._native import Guard, Instance
@@ -43,6 +44,16 @@ def compile_graph(
         raise refusal.for_kernel() from refusal.__cause__
 
 
+def shared_graph(build: Callable[[], Graph], *key: Any) -> Program:
+    """Compiles the graph, unless one with an equal key was compiled lately."""
+
+    def compiled() -> Program:
+        graph = build()
+        return compile_graph(graph.nodes, graph.inputs, graph.outputs)
+
+    return shared_program(compiled, *key)
+
+
 def apply(
     make_node: Callable[..., Node],
     arrays: tuple[Array, ...],
@@ -54,8 +65,10 @@ def apply(
 
     With `timed`, it runs over their first axis, and one program serves any length of that.
     """
-    ports = tuple([(x.shape[timed:], x.dtype) for x in arrays])
-    program, idle = _function(make_node, ports, parameters, _settings.current())
+    ports: tuple[tuple[Shape, DType], ...] = ()
+    for x in arrays:  # quicker than a comprehension, which a call on one frame would notice
+        ports += ((x.shape[timed:], x.dtype),)
+    program, idle = _function(make_node, ports, parameters, _settings.overridden())
     try:
         instance = idle.pop()  # which keeps other threads off it
     except IndexError:
@@ -71,7 +84,7 @@ def apply(
 @functools.lru_cache(_CACHED_FUNCTIONS)
 @default_float_mode()
 def _function(
-    make_node: Callable[..., Node], ports: Any, parameters: Any, settings: _settings.Settings
+    make_node: Callable[..., Node], ports: Any, parameters: Any, settings: _settings.Settings | None
 ) -> tuple[Program, list[Instance]]:
     """Compiles a node, and returns the program with a list of instances that nobody is using."""
     tensors = [Tensor(*port) for port in ports]

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from ..._engine.graph import INT16, Node, Shape, Tensor
 from ..._engine.runtime.arguments import as_integer
+from ..._native import DelayCaller
 from .base import StreamKernel, result
 
 
-class Delay(StreamKernel):
+class Delay(DelayCaller, StreamKernel):
     """Delays the last axis of int16 or float32 input by `delay_length` samples, from zeros.
 
     Each position along the leading axes is a stream of its own. Chunks may have any length.

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from ..._engine.graph import Array, Node, Quantization, Tensor
+from ..._engine import settings
+from ..._engine.graph import Array, DType, Node, Quantization, Shape, Tensor
 from ..._engine.limits import MAX_MEMORY_BYTES
 from ..._engine.numerics.quantization import FLOAT32_MAX
+from ..._engine.program.declarations import find_kernel
 from ..._engine.runtime.arguments import as_array, as_float, as_integer, checked_outputs
+from ..._native import with_slack
+from ..._native.float_mode import default_float_mode
 from .activations import ActivationName, activation_code
-from .base import apply, result
+from .base import apply, compile_graph, result
 
 Padding = Literal["same", "valid"]
 _PADDINGS = {"same": 0, "valid": 1}  # as in the schema
+_MOST_DIRECT_VALUES, _MOST_DIRECT_CELLS = 1 << 18, 256  # so that such a call is brief
 
 
 def average_pool(
@@ -87,26 +94,67 @@ def _pool(
 ) -> Array:
     sizes = _integers(size, "size")
     x = as_array(x)
-    # A tensor has a limit on its size, but `run` takes any number of images.
-    by_image = x.nbytes > MAX_MEMORY_BYTES and len(x) > 1
-    pooled: Array = apply(
-        _node,
-        (x[:, None] if by_image else x,),
+    parameters = (
         op,
         sizes,
         sizes if stride is None else _integers(stride, "stride"),
         _padding_code(padding),
         0 if activation is None else activation_code(activation),
         None if quantization is None else _scale_and_zero_point(quantization),
-        out=None if by_image else out,
-        timed=by_image,
     )
+    is_small = out is None and 0 < x.size <= _MOST_DIRECT_VALUES and x.ndim in (4, 5)
+    if is_small and (call := _direct_call(x.shape, x.dtype, parameters, settings.current())):
+        return call(x)
+    # A tensor has a limit on its size, but `run` takes any number of images.
+    by_image = x.nbytes > MAX_MEMORY_BYTES and len(x) > 1
+    images, target = (x[:, None], None) if by_image else (x, out)
+    pooled: Array = apply(_node, (images,), *parameters, out=target, timed=by_image)
     if not by_image:
         return pooled
     if out is None:
         return pooled[:, 0]
     checked_outputs((out,), [Tensor(pooled[:, 0].shape, x.dtype)], ())[0][...] = pooled[:, 0]
     return out  # type: ignore[no-any-return]
+
+
+@functools.lru_cache(128)
+def _direct_call(
+    shape: Shape, dtype: DType, parameters: tuple[Any, ...], chosen: settings.Settings
+) -> Callable[[Array], Array] | None:
+    """Returns the kernel for this shape. A small array would spend far longer on compiling."""
+    return (for_shape := _direct_calls(len(shape), dtype, parameters, chosen)) and for_shape(shape)
+
+
+@functools.lru_cache(128)
+@default_float_mode()
+def _direct_calls(
+    rank: int, dtype: DType, parameters: tuple[Any, ...], chosen: settings.Settings
+) -> Callable[[Shape], Callable[[Array], Array]] | None:
+    """Compiles one example, which checks the parameters. Other shapes change only its geometry."""
+    from ..._engine.ops.nn.pooling import over_reads, pool_geometry  # slow to import
+
+    node = _node(example := Tensor((*(1,) * (rank - 1), 64), dtype), *parameters)
+    window = [node.options[name] for name in ("sizes", "strides", "padding")]
+    node.options["padding"] = _PADDINGS["same"]  # so that it has an output
+    steps = compile_graph([node], [example], node.outputs).plan.steps
+    if len(steps) != 1 or math.prod(window[0]) > _MOST_DIRECT_CELLS:
+        return None
+    kernel = find_kernel(steps[0].kernel, chosen.isa)
+    fields, (source, target) = kernel.unpack(steps[0].args), (p.offset for p in kernel.pointers)
+
+    def for_shape(shape: Shape) -> Callable[[Array], Array]:
+        pooled_shape, geometry = pool_geometry(shape, *window)
+        geometry["input_stride"] = math.prod(shape[1:]) * dtype.itemsize
+        args = kernel.pack(fields | geometry)
+
+        def call(x: Array) -> Array:
+            if (y := np.empty(pooled_shape, dtype)).size:
+                kernel.call(args, [(source, with_slack(x) if over_reads(x) else x), (target, y)])
+            return y
+
+        return call
+
+    return for_shape
 
 
 def _integers(value: Any, name: str) -> int | tuple[int, ...]:

@@ -96,7 +96,8 @@ def filter_bank_square_root(input_tensor: Any, scale_bits: Any) -> Any:
     """
     x = _frames(input_tensor, UINT64)
     if isinstance(scale_bits, int | np.integer):
-        shifts = np.full(x.shape[:-1], as_bounded(scale_bits, "scale_bits", 0, 31), INT32)
+        shifts = np.empty(x.shape[:-1], INT32)
+        shifts.fill(as_bounded(scale_bits, "scale_bits", 0, 31))
     else:
         shifts = as_typed_array(scale_bits, INT32, "scale_bits")
         if shifts.ndim == 0:
@@ -162,9 +163,9 @@ def _on_frames(
     make_node: Callable[..., Node], arrays: tuple[Array, ...], *parameters: Hashable
 ) -> Any:
     # All arrays start with the leading axes of the first.
+    if arrays[0].ndim <= 2:
+        return apply(make_node, arrays, *parameters, timed=arrays[0].ndim == 2)
     leading = arrays[0].shape[:-1]
-    if not leading:
-        return apply(make_node, arrays, *parameters)
     rows = tuple(x.reshape(math.prod(leading), *x.shape[len(leading) :]) for x in arrays)
     results = apply(make_node, rows, *parameters, timed=True)
     if isinstance(results, tuple):

@@ -17,11 +17,12 @@ from ..._data.notes import muted, tell
 from ..._data.samples import in_step
 from ..._data.setup import Setup
 from ..._data.sources import InputStream
-from ..._data.values import count_saturated, is_quantized
+from ..._data.values import is_quantized, saturating_bounds
 from ..._engine.compiler import compile_model
 from ..._engine.graph import FLOAT32, Array, Tensor
 from ..._engine.runtime.program import Program
 from ..._engine.runtime.stateful import program_of
+from ..._native import add_noise
 from ..answers.classes import Classes
 from ..answers.scores import MainOutput, real_values
 from ..runner import FileJob, Outcome, Steps
@@ -66,6 +67,7 @@ class Comparer(FileJob[Tally]):
         self._pairs = [(a, b) for a, b in (inputs | matched).items() if b.dtype.kind == "f"]
         self._ours = _exposing(quantized, [*ours.outputs, *(a for a, _ in self._pairs)])
         self._theirs = _exposing(real, [theirs.outputs[answer], *(b for _, b in self._pairs)])
+        self._scalings = [_scaling_of(tensor) for tensor, _ in self._pairs]
         self._answer = theirs.outputs[answer]
 
     def layers(self) -> Iterator[Layer]:
@@ -84,8 +86,8 @@ class Comparer(FileJob[Tally]):
         for block in rebatched(self._both_inputs(stream), rows_per_block(self._theirs.outputs)):
             mine = self.run(self._ours, ours, block[:inputs])
             answer, *others = self.run(self._theirs, theirs, block[inputs:])
-            for row, (tensor, _), a, b in zip(sums, self._pairs, mine[count:], others, strict=True):
-                row += _measured(a, b, tensor)
+            for row, scaling, a, b in zip(sums, self._scalings, mine[count:], others, strict=True):
+                add_noise(row, a, b.astype(FLOAT32, copy=False), scaling)
             if self.counts_answers:
                 agree += self._agreeing(mine[:count], answer, total)
             total += len(answer)
@@ -103,10 +105,15 @@ class Comparer(FileJob[Tally]):
     def _both_inputs(self, stream: InputStream) -> Iterator[Block]:
         """Yields the quantized model's, and then the float model's."""
         ports = self.setup.graph.inputs, self._real.graph.inputs
+        images: list[Array] = []
+        stream.watch_image = images.append
         blocks = iter(stream)
         blocks = itertools.chain([next(blocks)], blocks)  # now it knows what the file holds
         if stream.is_stored:
             return (block + self._dequantized(block) for block in blocks)
+        if images and ports[0][0].shape == ports[1][0].shape:  # then it is decoded only once
+            with muted():
+                return iter([(*next(blocks), self._real.images.step_of(images[0]))])
         reals = _unheard(iter(self._real.stream(stream.file)))
         sources = itertools.tee(blocks, len(ports[0])), itertools.tee(reals, len(ports[1]))
         return in_step([map(itemgetter(k), s) for each in sources for k, s in enumerate(each)])
@@ -151,15 +158,12 @@ def _exposing(setup: Setup, tensors: Sequence[Tensor]) -> Program:
     return Program(compile_model(exposed, model._target, False, model._input_shapes))
 
 
-def _measured(stored: Array, real: Array, tensor: Tensor) -> tuple[float, float, int]:
-    signal, noise = real.ravel().astype(FLOAT32, copy=False), stored.ravel().astype(FLOAT32)
-    with np.errstate(all="ignore"):
-        if is_quantized(tensor):
-            noise -= tensor.zero_point
-            noise *= tensor.scale
-        noise -= signal
-        squares = np.einsum("i,i", signal, signal), np.einsum("i,i", noise, noise)
-    return *squares, count_saturated(real, tensor) if is_quantized(tensor) else 0
+def _scaling_of(tensor: Tensor) -> Array:
+    """Returns what `add_noise` must be given."""
+    if not is_quantized(tensor):
+        return np.array([1, 0, -np.inf, np.inf], FLOAT32)
+    with np.errstate(over="ignore"):
+        return np.array([tensor.scale, tensor.zero_point, *saturating_bounds(tensor)], FLOAT32)
 
 
 def tally(result: Comparison, job: Comparer, outcomes: Iterable[Outcome[Tally]]) -> None:

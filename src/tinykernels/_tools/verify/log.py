@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._data.tables.numerals import exact_values
 from ..._engine.graph import Array, Tensor
-from ..._engine.numerics import affine
+from ..._engine.runtime import affine
 
 KEY = r"(?:input|output|tensor)_\d+"
 Steps = dict[int, Array]

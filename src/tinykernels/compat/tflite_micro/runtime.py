@@ -16,6 +16,7 @@ import numpy as np
 from ..._engine import tflite
 from ..._engine.errors import ModelError
 from ..._engine.graph import Tensor
+from ..._engine.runtime.cache import shared_network
 from ..._model import read_file_or_bytes
 from ..._native import fresh_copy
 from .._session import Session, quantization_parameters
@@ -65,7 +66,7 @@ class Interpreter:
         # By value, so that the original package's enum serves too.
         config = InterpreterConfig(getattr(intrepreter_config, "value", intrepreter_config))
         try:
-            network = tflite.read(read_file_or_bytes(memoryview(model_data)))
+            network = shared_network(read_file_or_bytes(memoryview(model_data)))
             self._session = Session(network, keep_tensors=config is config.kPreserveAllTensors)
             self._session.allocate()
         except ModelError as error:

@@ -18,7 +18,7 @@ _FLOAT_CLAMPS = {"relu_f32": (0.0, math.inf), "relu6_f32": (0.0, 6.0)}
 # The last thing that these kernels do is to clamp their output from `low` to `high`.
 _CLAMPING = (
     *("product_", "staged_depthwise_", "conv_", "depthwise_conv_", "fully_connected_"),
-    *("winograd", "sliding_depthwise", "add_", "sub_", "mul_"),
+    *("winograd", "sliding_depthwise", "direct_depthwise", "add_", "sub_", "mul_"),
 )
 _TAKES_RESIDUAL = {"add_i8": ("product_i8",), "add_f32": ("product_f32", "product_fused_f32")}
 

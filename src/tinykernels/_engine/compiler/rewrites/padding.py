@@ -31,10 +31,20 @@ def fold_padding(job: Job, nodes: list[Node | None]) -> None:
         if not (x and paddings and padded and weights and flow.is_written_before(x, found[0])):
             continue
         border = _border(x, paddings, padded)
-        if border and adds_nothing(x, padded, weights) and is_reached(border, node, weights):
+        stored = _as_stored(flow, weights, index)
+        if border and adds_nothing(x, padded, stored) and is_reached(border, node, weights):
             options = node.options | {BORDER: border}
             nodes[index] = dataclasses.replace(node, inputs=[x, weights, *rest], options=options)
             nodes[found[0]] = None
+
+
+def _as_stored(flow: Dataflow, weights: Tensor, index: int) -> Tensor:
+    """Returns the constant whose values these weights have, if they are widened or pruned."""
+    for op in "DEQUANTIZE", "DENSIFY":
+        found = flow.producer(weights, op, index)
+        source = found and found[1].input_at(0)
+        weights = source if source and source.dtype.kind == "f" else weights
+    return weights
 
 
 def _border(x: Tensor, paddings: Tensor, padded: Tensor) -> list[list[int]] | None:
@@ -52,8 +62,11 @@ def adds_nothing(x: Tensor, padded: Tensor, weights: Tensor) -> bool:
     """Tells whether a tap on the border equals a tap that is skipped."""
     if (x.dtype, x.scale, x.zero_point) != (padded.dtype, padded.scale, padded.zero_point):
         return False
-    if x.dtype == FLOAT32 == weights.dtype:
-        values = None if weights.is_variable else weights.data
+    if x.dtype == FLOAT32 and weights.dtype.kind == "f":
+        stored = (
+            weights.sparsity.values if weights.sparsity and weights.data is None else weights.data
+        )
+        values = None if weights.is_variable else stored
         return values is not None and bool(np.isfinite(values).all())
     return x.dtype in (INT8, INT16) and not padded.special_type
 

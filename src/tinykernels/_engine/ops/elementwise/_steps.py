@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,13 @@ import numpy as np
 from ...graph import INT8, INT16, UINT8, Array, DType, Shape
 from ...lowering import Op, Value, typed
 from ...numerics.quantization import integer_range, quantize_multiplier, zero_point_of
+from ...program.maps import every_value
 
 # A constant operand is broadcast ahead of time if it then has at most this many elements.
 _SMALL_OUTPUT = 256
+# From so many elements on, a table of 65,536 entries is worth the time to fill it.
+_WORTH_A_WIDE_TABLE = 512
+_TIME_FOR_AN_ENTRY = 8  # as the bytes that it takes from a file's allowance
 
 _BYTES = np.arange(256, dtype=UINT8)
 _TABLE_INPUTS = {dtype: _BYTES.view(dtype).astype(INT16) for dtype in (INT8, UINT8)}
@@ -91,6 +96,46 @@ def map_quantized(op: Op, kernel: str, x: Value, y: Value, **fields: Any) -> Non
     map_elements(op, "lookup", x, y, table=entries.astype(UINT8))
 
 
+def map_slow_function(op: Op, kernel: str, x: Value, y: Value, least: int, **fields: Any) -> bool:
+    """Applies a kernel through a table, if that pays. Values below `least` count as that."""
+    if x.dtype != INT8 and x.size < _WORTH_A_WIDE_TABLE:
+        return False
+    entries = op.zeros((1 << 8 * x.itemsize,), x.dtype)
+    op.reserve(_TIME_FOR_AN_ENTRY * entries.size)
+    values = np.maximum(every_value(x.itemsize).view(x.dtype), least)
+    op.compute(kernel, input=values, output=entries, count=entries.size, **fields)
+    map_elements(op, "lookup" if x.dtype == INT8 else "wide_lookup", x, y, table=entries)
+    return True
+
+
+def map_quotients(
+    op: Op, left: Value, right: Value, y: Value, zero: int, divide: Callable[[Array, Array], Array]
+) -> bool:
+    """Divides int8 through a table, if that pays. `zero` is the stored value of a zero divisor."""
+    if y.dtype != INT8 or y.size < _WORTH_A_WIDE_TABLE:
+        return False
+    op.step("check_divisors_i8", input=right, count=right.size, zero_point=zero)
+    every_byte = _BYTES.view(INT8)
+    is_number = right.data is not None and right.size == 1
+    divisors = right.data.reshape(1) if right.data is not None and is_number else every_byte
+    divisors = np.where(divisors == zero, np.int8(zero ^ 1), divisors)
+    op.reserve(_TIME_FOR_AN_ENTRY * divisors.size * every_byte.size)
+    table = divide(np.tile(every_byte, divisors.size), divisors.repeat(every_byte.size))
+    if is_number:
+        map_elements(op, "lookup", left, y, table=table)
+    else:
+        map_pairs(op, "pair_lookup", left, right, y, table=table)
+    return True
+
+
+def computed_pairs(op: Op, kernel: str, left: Array, right: Array, /, **fields: Any) -> Array:
+    """Calls a binary kernel now, whose results have the left operand's type."""
+    results = np.empty(max(left.size, right.size), left.dtype)
+    axes = _axes(left.shape, right.shape, results.shape)
+    op.compute(kernel, left=left, right=right, output=results, **axes, **fields)
+    return results
+
+
 def requantize(op: Op, x: Value, y: Value, headroom: int = 0, **fields: int) -> None:
     if x.dtype.itemsize == y.dtype.itemsize == 1:
         map_quantized(op, "requantize_i16_i16", x, y, headroom=headroom, **fields)
@@ -119,10 +164,7 @@ def map_quantized_pairs(
     else:
         map_pairs(op, kernel, left, right, y, **fields)
         return
-    table = np.empty(256, INT8)
-    axes = _axes(a.shape, b.shape, table.shape)
-    op.compute(kernel, left=a, right=b, output=table, **axes, **fields)
-    map_elements(op, "lookup", x, y, table=table)
+    map_elements(op, "lookup", x, y, table=computed_pairs(op, kernel, a, b, **fields))
 
 
 def spread(op: Op, x: Value, shape: Shape) -> Value:

@@ -6,6 +6,7 @@ prelu_common.cc in tensorflow/lite/micro/kernels.
 
 from __future__ import annotations
 
+import functools
 import math
 
 import numpy as np
@@ -25,10 +26,12 @@ from ...numerics.quantization import (
 from ._steps import (
     binary_operands,
     broadcast_shape,
+    computed_pairs,
     fractional_multiplier,
     map_elements,
     map_pairs,
     map_quantized_pairs,
+    map_quotients,
     requantize,
     require_symmetric,
     scaling,
@@ -133,7 +136,9 @@ def divide(op: Op) -> None:
     divisor = rounded(scale_of(right) * scale_of(y))
     factor = quantize_multiplier(rounded(scale_of(left) / divisor) if divisor else math.inf)
     fields = _product_fields(left, right, y, factor, op.activation)
-    map_pairs(op, "div_i8", left, right, y, **fields)
+    quotients = functools.partial(computed_pairs, op, "div_i8", **fields)
+    if not map_quotients(op, left, right, y, right.zero_point, quotients):
+        map_pairs(op, "div_i8", left, right, y, **fields)
 
 
 @builtin("SQUARED_DIFFERENCE")

@@ -22,6 +22,7 @@ from ...numerics.quantization import (
 from ._steps import (
     map_elements,
     map_quantized,
+    map_slow_function,
     requantize,
     require_symmetric,
     scaling,
@@ -72,7 +73,11 @@ def rsqrt(op: Op, x: Value, y: Value) -> None:
     rounded = op.rounded
     divisor = rounded(rounded(math.sqrt(scale_of(x))) * scale_of(y))
     fields = scaling(x, y, 1 / divisor if divisor else math.inf)
-    map_elements(op, typed("rsqrt", x.dtype), x, y, **fields)
+    kernel, zero = typed("rsqrt", x.dtype), x.zero_point
+    if not map_slow_function(op, kernel, x, y, zero, **fields):
+        map_elements(op, kernel, x, y, **fields)
+    elif zero > integer_range(x.dtype)[0]:
+        op.step(typed("check_radicands", x.dtype), input=x, count=x.size, zero_point=zero)
 
 
 @_float_or("RELU", INT8, INT16)

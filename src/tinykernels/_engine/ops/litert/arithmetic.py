@@ -7,10 +7,18 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...graph import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT32, Node
+from ...graph import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, UINT32, Array, Node
 from ...lowering import Op, Value, litert, typed
 from ...numerics.quantization import FLOAT32_MAX, float_range, scale_of
-from ..elementwise._steps import binary_operands, broadcast_shape, map_pairs, requantize, scaling
+from ..elementwise._steps import (
+    binary_operands,
+    broadcast_shape,
+    computed_pairs,
+    map_pairs,
+    map_quotients,
+    requantize,
+    scaling,
+)
 from ._compose import again, apply, cast, give_all, takes
 
 COMPARISONS = "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"
@@ -27,11 +35,18 @@ def integer_arithmetic(op: Op) -> None:
     op.check_counts(2)
     left = op.input(0, INT8, INT16, INT32, INT64)
     right = op.input(1, left.dtype)
-    wide = op.temporary(broadcast_shape(op, left, right), INT64)
-    map_pairs(
-        op, typed(op.name.lower(), INT64), cast(op, left, INT64), cast(op, right, INT64), wide
+    kernel, y = (
+        typed(op.name.lower(), INT64),
+        op.temporary(broadcast_shape(op, left, right), left.dtype),
     )
-    y = cast(op, wide, left.dtype)
+
+    def divide(a: Array, b: Array) -> Array:
+        return computed_pairs(op, kernel, a.astype(INT64), b.astype(INT64)).astype(INT8)
+
+    if not map_quotients(op, left, right, y, 0, divide):
+        wide = op.temporary(y.shape, INT64)
+        map_pairs(op, kernel, cast(op, left, INT64), cast(op, right, INT64), wide)
+        y = cast(op, wide, left.dtype)
     for name, bound in zip(("MAXIMUM", "MINIMUM"), float_range(op.activation), strict=True):
         if abs(bound) != FLOAT32_MAX:
             y = apply(op, name, [y, np.array(bound, y.dtype)], y.dtype)
@@ -95,7 +110,7 @@ def select_bytes(op: Op) -> None:
     condition, if_true = op.input(0, BOOL), op.input(1)
     if_false, dtype = op.input(2, if_true.dtype), if_true.dtype
     shape = broadcast_shape(op, condition, if_true, if_false)
-    piece = INT8 if dtype.itemsize == 1 else INT16
+    piece = INT8 if dtype.itemsize == 1 else FLOAT32
     pieces = [
         x.view((*x.shape, dtype.itemsize // piece.itemsize), piece) for x in (if_true, if_false)
     ]

@@ -16,6 +16,7 @@ from ...numerics.quantization import f32, integer_range, round_half_away, scale_
 from ..elementwise._steps import (
     map_elements,
     map_pairs,
+    map_slow_function,
     requantize,
     require_symmetric,
     scaling,
@@ -84,7 +85,11 @@ def _look_up(op: Op, x: Value, y: Value, curve: Curve) -> None:
     with np.errstate(all="ignore"):
         if x.dtype == INT16:
             require_symmetric(op, x, y)
-            map_elements(op, "interpolate_i16", x, y, table=_segment_ends(x, y, curve))
+            ends = _segment_ends(x, y, curve)
+            if not map_slow_function(
+                op, "interpolate_i16", x, y, integer_range(INT16)[0], table=ends
+            ):
+                map_elements(op, "interpolate_i16", x, y, table=ends)
         else:
             map_elements(op, "lookup", x, y, table=_byte_table(x, y, curve))
 

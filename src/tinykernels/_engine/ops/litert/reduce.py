@@ -25,13 +25,13 @@ _LONGEST_KEYED_ROW = 1 << 24  # see csrc/simd/integer/top_one.c
 @litert("REDUCE_MAX", "REDUCE_MIN", when=takes(INT16, INT32, INT64))
 @litert("REDUCE_PROD")
 def reduce_plain(op: Op) -> None:
-    """Integers go through int64."""
+    """Sums and products of integers go through int64."""
     op.check_counts(2)
     x = op.input(0, FLOAT32, INT8, INT16, INT32, INT64)
     if op.name == "REDUCE_PROD" and x.dtype.itemsize <= 2 and x.quantization:
         _quantized_product(op, x)
         return
-    wide = FLOAT32 if x.dtype == FLOAT32 else INT64
+    wide = x.dtype if x.dtype == FLOAT32 or op.name in ("REDUCE_MAX", "REDUCE_MIN") else INT64
     inputs = cast(op, x, wide), op.node.inputs[1]
     (y,) = again(op, inputs, [retyped(op.declared(), wide)], _fold)
     op.alias(0, cast(op, y, x.dtype))

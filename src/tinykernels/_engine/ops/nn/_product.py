@@ -1,7 +1,7 @@
 """Products with weights, on the fastest path that the ISA has.
 
 The types are float32 throughout, or int8 weights with int8 to int8, int8 to int16 (`multiply`
-only) or int16 to int16. Weights and bias may arrive at run time, but only constants are fast.
+only) or int16 to int16. Weights and bias may arrive at run time, and are then packed in each call.
 """
 
 from __future__ import annotations
@@ -100,18 +100,20 @@ def try_packed(
     groups: int = 1,
 ) -> bool:
     """Emits the tuned product if there is one for these operands."""
-    matrix = weights.data if isinstance(weights, Value) else weights
-    biases = bias.data if isinstance(bias, Value) else bias
-    if matrix is None or (biases is None and bias is not None):
-        return False
-    filters = matrix[:, None, None] if matrix.ndim == 2 else matrix
+    matrix, biases = (
+        t.data if isinstance(t, Value) and t.data is not None else t for t in (weights, bias)
+    )
+    shape: Any = (
+        weights.shape if len(weights.shape) == 4 else (weights.shape[0], 1, 1, weights.shape[1])
+    )
+    filters = matrix.view(shape) if isinstance(matrix, Value) else np.asarray(matrix).reshape(shape)
     source = weights if isinstance(weights, Value) else None
     product = Product(filters, biases, finish, window, batches, groups, source)
     if not can_pack(op, x, product):
         return False
     if isinstance(finish, Dequantize):
         emit_packed(op, "product_hybrid", x, y, product)
-    elif suits_winograd(op, x, y, product):
+    elif not product.is_fed and suits_winograd(op, x, y, product):
         emit_winograd(op, x, y, product)
     elif isinstance(finish, Clamp) and finish.fused:
         emit_packed(op, "product_fused_f32", x, y, product)

@@ -10,7 +10,7 @@ from ...graph import Tensor
 from ...lowering import Op
 
 SAME, VALID = range(2)
-BORDER = "tk.border"  # an option that a folded PAD leaves: the cells before and after each axis
+BORDER = "tk.border"  # an option of our own: the padding before and after each axis
 _MAX_REACH = 1 << 30  # so that positions and their differences fit int32
 
 
@@ -38,13 +38,23 @@ class Axis(NamedTuple):
         return self.padded_size > self.size
 
 
-def slide(size: int, taps: int, stride: int, padding: int, dilation: int = 1) -> Axis:
+def slide(
+    size: int,
+    taps: int,
+    stride: int,
+    padding: int,
+    dilation: int = 1,
+    border: Sequence[int] = (0, 0),
+) -> Axis:
+    if border[0] or border[1]:
+        whole = slide(size + border[0] + border[1], taps, stride, padding, dilation)
+        return whole._replace(size=size, before=border[0])
     # SAME padding puts an odd cell at the end.
     if padding not in (SAME, VALID):
         raise Refusal(f"padding must be SAME (0) or VALID (1), found {padding}")
-    for name, value in (("window size", taps), ("stride", stride), ("dilation", dilation)):
-        if value < 1:
-            raise Refusal(f"the {name} must be at least 1, found {value}")
+    if taps < 1 or stride < 1 or dilation < 1:
+        name = "window size" if taps < 1 else "stride" if stride < 1 else "dilation"
+        raise Refusal(f"the {name} must be at least 1, found {min(taps, stride, dilation)}")
     extent = (taps - 1) * dilation + 1
     outputs = max((size - (1 if padding == SAME else extent)) // stride + 1, 0)
     reach = (outputs - 1) * stride + extent
@@ -92,8 +102,7 @@ def window_of(op: Op, image: Tensor, height: int, width: int) -> Window:
     def axis(size: int, taps: int, letter: str, border: Sequence[int]) -> Axis:
         stride = op.option(f"stride_{letter}", low=1)
         dilation = op.option(f"dilation_{letter}_factor", 1, low=1)
-        whole = slide(size + border[0] + border[1], taps, stride, padding, dilation)
-        return whole._replace(size=size, before=border[0]) if whole.size > size else whole
+        return slide(size, taps, stride, padding, dilation, border)
 
     rows, columns = op.node.options.get(BORDER, ((0, 0), (0, 0)))
     return Window(

@@ -7,11 +7,11 @@ from typing import Any
 from ...graph import FLOAT32, INT8, INT16, INT64
 from ...lowering import Op, Value, builtin, typed
 from ..tensor._strided import Strided, copy
-from ._finish import Finish
+from ._finish import Clamp, Finish
 from ._product import convolve
 from ._weights import Operands, check_bias, filter_finish, weighted_operands
 from ._window import Window, window_of
-from .tuned.depthwise import Filter, can_stage, emit_staged
+from .tuned.depthwise import Filter, can_stage, emit_staged, suits_direct
 from .tuned.sliding_depthwise import emit_sliding, sliding_group
 
 _KERNELS = {
@@ -56,7 +56,10 @@ def emit_depthwise(op: Op, operands: Operands, y: Value, window: Window, finish:
     multiplier = channels // x.shape[3]
     if not y.size:
         return
-    if weights.data is not None and (bias is None or bias.data is not None):
+    kernel = _KERNELS[x.dtype]
+    if isinstance(finish, Clamp) and multiplier == 1 and suits_direct(op, channels, window):
+        kernel = "direct_depthwise_fused_f32" if finish.fused else "direct_depthwise_f32"
+    elif weights.data is not None and (bias is None or bias.data is not None):
         layer = Filter(weights.data, bias.data if bias else None, finish, window)
         if x.shape[3] == 1 < multiplier and op.has_kernel(typed("product", x.dtype)):
             convolve(op, x, weights.data.transpose(3, 1, 2, 0), bias, y, window, finish)
@@ -70,7 +73,8 @@ def emit_depthwise(op: Op, operands: Operands, y: Value, window: Window, finish:
     fields: dict[str, Any] = finish._asdict()
     fields.pop("wide", None)
     op.step(
-        _KERNELS[x.dtype],
+        kernel,
+        False,
         macs=y.size * height * width,
         input=x,
         weights=weights,

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
-from ...graph import FLOAT32, INT8, INT16
+from ...graph import FLOAT32, INT8, INT16, Array, Shape
 from ...lowering import Op, Value, builtin, custom, typed
 from ...numerics.quantization import (
     Activation,
@@ -19,7 +20,7 @@ from ...numerics.quantization import (
     scale_of,
     zero_point_of,
 )
-from ._window import SAME, VALID, Axis, Window, slide
+from ._window import BORDER, SAME, VALID, Axis, Window, slide
 
 _KERNELS = {
     "AVERAGE_POOL_2D": "average_pool",
@@ -37,6 +38,7 @@ _ARM_NN_ACTIVATIONS = {
     "kTfLiteActSigmoid": Activation.SIGMOID,
 }
 _NOT_CLAMPS = (Activation.TANH, Activation.SIGN_BIT, Activation.SIGMOID)
+_ONE_LAYER, _NO_BORDERS = Axis(1, 1), ((0, 0),) * 3
 _SCALE_TOLERANCE = 1e-6
 _EXACTLY_READ_BYTES = 32  # see csrc/simd/shared/pooling.h
 
@@ -85,9 +87,8 @@ def _pool(
     op.check_counts(1)
     x = op.input(0, FLOAT32) if kernel == "l2_pool" else op.input(0, FLOAT32, INT8, INT16)
     op.check_rank(x, len(sizes) + 2)
-    batches, *lengths, channels = x.shape
-    axes = [slide(*axis, padding) for axis in zip(lengths, sizes, strides, strict=True)]
-    shape = (batches, *(axis.outputs for axis in axes), channels)
+    borders = _NO_BORDERS if op.node.is_custom else op.node.options.get(BORDER, _NO_BORDERS)
+    shape, geometry = pool_geometry(x.shape, sizes, strides, padding, borders)
     if op.name == "L2_POOL_2D":
         op.overrule_declared_shape(shape)
     y = op.output(0, shape, x.dtype)
@@ -95,25 +96,9 @@ def _pool(
     if not y.size:
         return
     pooled = op.temporary(y.shape, y.dtype) if activation in _NOT_CLAMPS else y
-    over_reads = channels * x.dtype.itemsize < _EXACTLY_READ_BYTES
-    layers, rows, columns = (Axis(1, 1), *axes)[-3:]
-    op.step(
-        typed(kernel, x.dtype),
-        over_reads,
-        other_work=y.size * math.prod(min(axis.taps, axis.size) for axis in axes),
-        input=x,
-        output=pooled,
-        batches=batches,
-        channels=channels,
-        input_depth=layers.size,
-        output_depth=layers.outputs,
-        filter_depth=layers.taps,
-        stride_depth=layers.stride,
-        pad_front=layers.before,
-        **Window(rows, columns).fields(),
-        low=low,
-        high=high,
-    )
+    cells = math.prod(map(min, sizes, x.shape[1:-1]))
+    fields = {"input": x, "output": pooled, "low": low, "high": high, **geometry}
+    op.step(typed(kernel, x.dtype), over_reads(x), other_work=y.size * cells, **fields)
     if pooled is not y:
         op.step(
             typed("pool_activation", y.dtype),
@@ -124,6 +109,33 @@ def _pool(
             scale=1.0 if y.dtype == FLOAT32 else scale_of(y),
             zero_point=0 if y.dtype == FLOAT32 else y.zero_point,
         )
+
+
+def over_reads(x: Value | Array) -> bool:
+    return x.shape[-1] * x.dtype.itemsize < _EXACTLY_READ_BYTES
+
+
+def pool_geometry(
+    shape: Shape,
+    sizes: Sequence[int],
+    strides: Sequence[int],
+    padding: int,
+    borders: Sequence[Sequence[int]] = _NO_BORDERS,
+) -> tuple[Shape, dict[str, Any]]:
+    """Returns the output's shape, and the fields of tk_pool_args that depend on the input's."""
+    axes = list(map(slide, shape[1:-1], sizes, strides, (padding,) * 3, (1, 1, 1), borders))
+    layers = axes[0] if len(axes) == 3 else _ONE_LAYER
+    fields = Window(*axes[-2:]).fields()
+    fields.update(
+        batches=shape[0],
+        channels=shape[-1],
+        input_depth=layers.size,
+        output_depth=layers.outputs,
+        filter_depth=layers.taps,
+        stride_depth=layers.stride,
+        pad_front=layers.before,
+    )
+    return (shape[0], *[axis.outputs for axis in axes], shape[-1]), fields
 
 
 def _bounds(op: Op, x: Value, y: Value, activation: int) -> tuple[float, float]:

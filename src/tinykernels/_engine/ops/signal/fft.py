@@ -13,6 +13,7 @@ from ...numerics.portable_math import cos_and_sin
 from ._common import MAX_LANES, MAX_SIZE_IN_LANES, typed_frames, vector
 
 _MAX_LENGTH = 1 << 22
+_BLOCKS, _LEAST_ACROSS = 16, 512  # see csrc/signal/fft.h
 _TABLE_MAKING_BYTES = 64  # for each sample; this bounds the time that the tables take, too
 
 
@@ -60,22 +61,21 @@ def _fft_length(op: Op) -> int:
 
 def _transform(op: Op, x: Value, length: int, *, is_inverse: bool) -> None:
     kernel = "irfft" if is_inverse else "rfft"
-    in_lanes = (
-        x.dtype != INT32
-        and length <= MAX_SIZE_IN_LANES
-        and op.has_kernel(typed(f"{kernel}_in_lanes", x.dtype))
-    )
-    lanes = MAX_LANES if in_lanes else 1
+    lanes, goes_across = 1, False
+    if op.has_kernel(typed(f"{kernel}_in_lanes", x.dtype)):
+        goes_across = length >= _LEAST_ACROSS and length % (2 * _BLOCKS) == 0
+        lanes = MAX_LANES if length <= MAX_SIZE_IN_LANES else 1 + goes_across
     output_size = length if is_inverse else length + 2
     op.reserve(_TABLE_MAKING_BYTES * length)
     places, twiddles, split_twiddles = _tables(length // 2, x.dtype, is_inverse)
     op.step(
-        typed(f"{kernel}_in_lanes" if in_lanes else kernel, x.dtype),
+        typed(f"{kernel}_in_lanes" if lanes > 1 else kernel, x.dtype),
         input=x,
         output=op.output(0, (*x.shape[:-1], output_size), x.dtype),
         places=places,
         twiddles=twiddles,
         split_twiddles=split_twiddles,
+        last_twiddles=_last_twiddles(length // 2, x.dtype, is_inverse) if goes_across else None,
         work=op.scratch((2, length + 2, lanes), x.dtype),
         frames=math.prod(x.shape[:-1]),
         length=length,
@@ -110,3 +110,11 @@ def _tables(points: int, dtype: DType, is_inverse: bool) -> tuple[Array, Array, 
         twiddles = np.floor(0.5 + np.iinfo(dtype).max * twiddles)
     twiddles = twiddles.astype(dtype)
     return places, twiddles[:points], twiddles[points:]
+
+
+@functools.lru_cache(maxsize=8)
+def _last_twiddles(points: int, dtype: DType, is_inverse: bool) -> Array:
+    offsets = np.arange(points // 4).reshape(4, 1, -1)
+    steps = np.concatenate([4 * offsets[:1], offsets]) * np.arange(1, 4)[:, None]
+    twiddles: Array = _tables(points, dtype, is_inverse)[1][steps.ravel()]
+    return twiddles

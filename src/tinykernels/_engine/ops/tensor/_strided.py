@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ...graph import UINT8, Shape
 from ...lowering import Op, Value
 
-_WIDEST_TILED_RUN = 2
+_TILED_RUNS = 1, 2, 4
+_SIDE_OF_WORDS = 16  # see tk_transpose_words
 
 
 class Strided(NamedTuple):
@@ -81,12 +82,21 @@ def copy(op: Op, source: Strided, target: Strided) -> None:
         op.copy(source.value.view(run, UINT8, lowest), target.value.view(run, UINT8, target.start))
         return
     # The kernel transposes in tiles where its two innermost axes are each contiguous on one side.
-    if shape[0] <= _WIDEST_TILED_RUN and shape[0] in source_steps[3:]:
+    if shape[0] in _TILED_RUNS and shape[0] in source_steps[3:]:
         axis = source_steps.index(shape[0], 3)
         for entries in shape, source_steps, target_steps:
             entries.insert(2, entries.pop(axis))
+    kernel = "strided_copy"
+    if 3 <= len(shape) <= 4 and shape[0] == target_steps[1] == source_steps[2] == 4:
+        is_wide = min(shape[1:3]) >= _SIDE_OF_WORDS and min(source_steps) >= 0
+        if is_wide and op.has_kernel("transpose_words"):
+            kernel = "transpose_words"
+            shape, source_steps, target_steps = (
+                [*each, 1][:4] for each in (shape, source_steps, target_steps)
+            )
     op.step(
-        "strided_copy",
+        kernel,
+        False,
         input=_bytes_from(source.value, lowest),
         output=_bytes_from(target.value, target.start),
         rows=1,

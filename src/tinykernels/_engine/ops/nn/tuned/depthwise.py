@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ....graph import INT8, INT16, INT32, UINT32, Array, DType
+from ....graph import FLOAT32, INT8, INT16, INT32, UINT32, Array, DType
 from ....lowering import Op, Value, typed
 from ....program.declarations import compute
 from .._finish import Clamp, Finish, Rescale
@@ -38,6 +38,16 @@ def _layout(isa: str, dtype: DType) -> tuple[int, int]:
     lanes, rows = np.zeros((2, 1), INT32)
     compute("depthwise_layout", isa, lanes=lanes, int8_rows_per_word=rows)
     return int(lanes[0]), int(rows[0]) if dtype == INT8 else INT32.itemsize // dtype.itemsize
+
+
+def suits_direct(op: Op, channels: int, window: Window) -> bool:
+    """Tells whether tk_direct_depthwise_f32 takes this layer, and keeps most of its lanes busy."""
+    if not op.has_kernel("direct_depthwise_f32"):
+        return False
+    columns, (lanes, _) = window.columns, _layout(op.isa, FLOAT32)
+    fits = columns.taps in (3, 5) and columns.stride <= (2 if columns.dilation == 1 else 1)
+    is_wide = min(columns.outputs, columns.size) >= 4 * columns.dilation
+    return fits and is_wide and 3 * (-channels % lanes) <= channels and channels >= lanes
 
 
 def can_stage(op: Op, x: Value, layer: Filter) -> bool:

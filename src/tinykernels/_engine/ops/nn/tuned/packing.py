@@ -35,13 +35,17 @@ class ProductLayout(NamedTuple):
 class Product(NamedTuple):
     """A convolution of `batches` images, whose pixels have `groups` times the weights' depth."""
 
-    weights: Array  # [channels, height, width, depth]
-    bias: Array | None
+    weights: Any  # [channels, height, width, depth]: an array, or a Value that each call must pack
+    bias: Any  # likewise, or None
     finish: Finish | Dequantize  # with arrays for multipliers and shifts
     window: Window
     batches: int
     groups: int = 1
     source: Value | None = None  # of the weights, if other layers may have them too
+
+    @property
+    def is_fed(self) -> bool:
+        return isinstance(self.weights, Value) or isinstance(self.bias, Value)
 
     @property
     def weight_zero_point(self) -> int:
@@ -91,14 +95,13 @@ def pack_weights(
     is_float = isinstance(finish, Clamp)
     if is_float and grouped < run_steps < steps:
         grouped = 0  # or the rest of a run would be added after later runs
-    panels = -(-len(weights) // groups // layout.lanes)
+    panels = -(-weights.shape[0] // groups // layout.lanes)
     panel_bytes = steps * layout.lanes * layout.step_taps * layout.tap_bytes
     pixel_bytes = groups * weights.shape[3] * layout.tap_bytes
+    memory = functools.partial(_zeros, op, product.is_fed)
     fields = {
-        "tables": op.zeros(
-            (groups * panels * layout.header_bytes + INT32.itemsize * steps,), UINT8
-        ),
-        "output_channels": len(weights),
+        "tables": memory(groups * panels * layout.header_bytes + INT32.itemsize * steps),
+        "output_channels": weights.shape[0],
         "groups": groups,
         "panels": panels,
         "header_bytes": layout.header_bytes,
@@ -109,10 +112,10 @@ def pack_weights(
         "wide": bool(rescale and rescale.wide),
         "rectifies": bool(rescale and y.dtype == INT8 and rescale.rectifies),
     }
-    known = op.analysis(_packed_weights) if source else {}
+    known = op.analysis(_packed_weights) if source and not product.is_fed else {}
     key = source, weights.shape, groups, runs, layout, product.weight_zero_point
-    packed = None if key in known else op.zeros((groups * panels * panel_bytes,), UINT8)
-    packing = (
+    packed = None if key in known else memory(groups * panels * panel_bytes)
+    packing: dict[str, Any] = (
         fields
         | runs._asdict()
         | {
@@ -130,11 +133,14 @@ def pack_weights(
         op.compute(
             "pack_product_hybrid", **packing | {"multipliers": finish.channel_scales.view(INT32)}
         )
+    elif product.is_fed:
+        op.step(typed("pack_product", x.dtype), False, **packing)
     else:
         op.compute(typed("pack_product", x.dtype), **packing)
-    ones = _offset_weights(op, packing, layout) if product.weight_zero_point else None
+    needs_ones = product.weight_zero_point and layout.tap_bytes == 1
+    ones = _packed_ones(op, packing, layout) if needs_ones else None
     if packed is not None:
-        known[key] = Value.constant(packed)
+        known[key] = packed if isinstance(packed, Value) else Value.constant(packed)
     return fields | {
         "packed": known[key],
         "ones": ones,
@@ -146,20 +152,21 @@ def pack_weights(
     }
 
 
-def _offset_weights(op: Op, packing: dict[str, Any], layout: ProductLayout) -> Array | None:
-    """Takes the zero point off weights that were packed as words. For bytes, gives `ones`."""
+def _zeros(op: Op, in_each_call: bool, nbytes: int) -> Value | Array:
+    if not in_each_call:
+        return op.zeros((nbytes,), UINT8)
+    op.copy(None, memory := op.temporary((nbytes,), UINT8))
+    return memory
+
+
+def _packed_ones(op: Op, packing: dict[str, Any], layout: ProductLayout) -> Array:
     ones, zeros = op.zeros((packing["panel_bytes"],), UINT8), np.zeros(layout.lanes, INT32)
     weights = np.ones((layout.lanes, *packing["weights"].shape[1:]), INT8)
     one_panel = {"output_channels": layout.lanes, "groups": 1, "panels": 1, "bias": None}
     operands = {"weights": weights, "multipliers": zeros, "shifts": zeros, "packed": ones}
-    tables = {"tables": np.zeros_like(packing["tables"])}
+    tables = {"tables": np.zeros(packing["tables"].size, UINT8)}
     op.compute("pack_product_i8", **packing | one_panel | operands | tables)
-    if layout.tap_bytes == 1:
-        return ones
-    if packing["packed"] is not None:
-        panels = packing["packed"].view(INT16).reshape(-1, ones.size // INT16.itemsize)
-        panels -= packing["weight_zero_point"] * ones.view(INT16)
-    return None
+    return ones
 
 
 def streamed_weights(
@@ -172,9 +179,9 @@ def streamed_weights(
     is_single = product.batches * math.prod(product.window.output_shape) == 1
     are_words = layout.tap_bytes == INT16.itemsize
     can_stream = layout.lanes > _NEON_LANES and not (are_words and product.weight_zero_point)
-    most = math.inf if are_words else _MOST_STREAMED
+    most = _MOST_STREAMED * (4 if are_words else 1)
     is_worth_it = layout.tap_bytes < FLOAT32.itemsize and _LEAST_STREAMED <= packed.size <= most
-    if is_single and can_stream and is_worth_it and product.groups == 1:
+    if is_single and can_stream and is_worth_it and product.groups == 1 and not product.is_fed:
         known, key = op.analysis(_packed_weights), ("streamed", packed)
         if key not in known:
             known[key] = Value.constant(_in_streams(packed.data, fields, are_words))

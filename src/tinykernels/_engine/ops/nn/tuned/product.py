@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ....graph import FLOAT32, INT8, UINT8
+from ....graph import FLOAT32, INT8, INT16, UINT8
 from ....lowering import Op, Value, typed
 from .._finish import Dequantize, Rescale
 from .._window import Axis, Window
@@ -17,6 +17,7 @@ _MAX_STAGING_BYTES = 256 << 10
 _STAGING_SLACK = 128
 _LEAST_PIXELS = 96  # staged together, to repay a pass over the weights
 _TILE_ROWS = 48  # a multiple of every tile's height
+_LEAST_FED_PIXELS = 4
 _MAX_PADDING_FACTOR = 16
 # A pass may add one.
 _NO_RESIDUAL: dict[str, Any] = {
@@ -40,6 +41,8 @@ def can_pack(op: Op, x: Value, product: Product) -> bool:
         return False  # its sums would not fit their lanes
     if isinstance(product.finish, Rescale) and not product.finish.fits_lanes:
         return False
+    if product.is_fed and not _pays_to_pack_each_call(op, x, product):
+        return False
     if layout_of(op.isa, x.dtype).pairs_bytes:
         is_least = product.weights.reshape(-1) == -128  # TensorFlow's converter stops at -127
         if any((is_least[gap:] & is_least[:-gap]).any() for gap in (2, 8)):
@@ -54,9 +57,21 @@ def can_pack(op: Op, x: Value, product: Product) -> bool:
     return True
 
 
+def _pays_to_pack_each_call(op: Op, x: Value, product: Product) -> bool:
+    rows, columns = product.window
+    # Whatever depends on the values of the weights cannot be known.
+    if layout_of(op.isa, x.dtype).pairs_bytes or isinstance(product.finish, Dequantize):
+        return False
+    if x.dtype == FLOAT32 and (rows.is_padded or columns.is_padded):
+        return False
+    return (
+        x.dtype != INT16 and product.batches * rows.outputs * columns.outputs >= _LEAST_FED_PIXELS
+    )
+
+
 def emit_packed(op: Op, kernel: str, x: Value, y: Value, product: Product) -> None:
     layout = layout_of(op.isa, x.dtype)
-    macs = y.size * (product.weights.size // len(product.weights))
+    macs = y.size * (product.weights.size // product.weights.shape[0])
     product = _paired(_flattened(product), layout)
     finish, (rows, columns) = product.finish, product.window
     fields = pack_weights(op, x, y, product, layout)
@@ -105,7 +120,12 @@ def _paired(product: Product, layout: ProductLayout) -> Product:
     weights, bias, finish, (rows, columns), batches, groups, _ = product
     channels, height, width, depth = weights.shape
     # The zeros that this adds to the weights would spread a float NaN.
-    if not isinstance(finish, Rescale) or 2 * channels > layout.lanes or groups > 1:
+    if (
+        not isinstance(finish, Rescale)
+        or 2 * channels > layout.lanes
+        or groups > 1
+        or product.is_fed
+    ):
         return product
     if product.window == PIXEL and batches % 2 == 0:
         columns, batches = Axis(2, 2), batches // 2
