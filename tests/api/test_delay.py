@@ -88,3 +88,16 @@ def test_a_bad_row_is_told_from_a_bad_input():
     for run in (tk.Delay(1).run, lambda x: tk.Delay(1).run_many([x])):
         with pytest.raises(ValueError, match=r"the first axis of \[3\] is time"):
             run(signal)
+
+
+def test_a_new_length_compiles_nothing(monkeypatch):
+    x, delay = Rng().array((2, 5050), i16), tk.Delay(77)
+    first, *others = np.split(x, np.cumsum(range(1, 100)), axis=-1)
+    chunks = [delay(first)]
+    monkeypatch.setattr("tinykernels._engine.runtime.program.Program.__init__", None)
+    for index, chunk in enumerate(map(np.ascontiguousarray, others)):
+        if index % 2:
+            chunks.append(delay(chunk, out=np.empty_like(chunk)))
+        else:
+            chunks.append(delay.run(chunk[None])[0])
+    assert_same(np.concatenate(chunks, axis=-1), delayed(x, 77))

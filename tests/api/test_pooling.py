@@ -234,3 +234,18 @@ def test_an_int8_window_too_large_for_the_vector_sums():
     ends = (tensor(shape, np.int8, 1.0) for shape in (x.shape, (1, 1, 1, 1)))
     model = tk.Model(to_bytes(one_op("AVERAGE_POOL_2D", *ends, padding=VALID, **options)))
     assert model(x).item() == -5
+
+
+@pytest.mark.parametrize("isa", tk.available_isas())
+@pytest.mark.parametrize(("kind", "dtype"), KINDS)
+def test_long_rows_of_narrow_pixels(isa, kind, dtype):
+    rng = Rng(kind)
+    for channels in 1, 1, 1, 2, 3, 4, 8:
+        sizes, strides = rng.shape(2, 1, 4), rng.shape(2, 1, 3)
+        x, padding = (
+            rng.array((1, 5, rng.integer(70, 200), channels), dtype),
+            rng.choice(["same", "valid"]),
+        )
+        with settings.override(isa=isa):
+            y = FUNCTIONS[kind](x, sizes, strides, padding)
+        assert_same(y, expected_pool(kind, x, sizes, strides, padding))

@@ -169,3 +169,12 @@ def test_op_with_shifts_and_axes_fed(shift_type, axis_type):
 def test_op_refuses_bad_constants(shift, axis, message):
     with pytest.raises(tk.ModelError, match=message):
         model(tensor(4, i8), constant(shift), constant(axis))
+
+
+@pytest.mark.parametrize("shape", [(3, 4, 5), (40, 70, 90)])
+def test_any_layout(shape):
+    whole = Rng().array(shape, np.int32)
+    for x in whole.T, whole.swapaxes(0, 1), whole[::-1, ::2], np.broadcast_to(whole[0], shape):
+        expected = np.roll(x, (2, -7), (0, 2))
+        assert np.array_equal(tk.roll(x, (2, -7), (0, 2)), expected)
+        assert np.array_equal(tk.roll(x, (2, -7), (0, 2), out=np.empty_like(x)), expected)

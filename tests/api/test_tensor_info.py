@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import tinykernels as tk
-from support import assert_same, constant, f32, i8, i16, i64, like, node, tensor, to_bytes, u8
+from support import Rng, assert_same, constant, f32, i8, i16, i64, like, node, tensor, to_bytes, u8
+from tinykernels._engine import settings
 
 
 def info_of(port):
@@ -55,3 +56,24 @@ def test_each_channel_has_its_own_scale():
     assert info == ("w", (2, 3), i8, 0.5, 0)
     assert_same(info.dequantize(model.tensor("w")), f32([[0.5, 1, 1.5], [8, 10, 12]]))
     assert_same(info.quantize(np.full((2, 3), 4)), i8([[8] * 3, [2] * 3]))
+
+
+@pytest.mark.parametrize("isa", tk.available_isas())
+@pytest.mark.parametrize(("dtype", "zero"), [(i8, -7), (u8, 200), (i16, 0)])
+@pytest.mark.parametrize("size", [1, 7, 63, 1024, 2081])
+def test_any_size_follows_the_formula(isa, dtype, zero, size):
+    rng, scale, limits = Rng(size), f32(0.1), np.iinfo(dtype)
+    real = rng.array(size, i16, -600, 600) * (scale / 2)  # every other one is a tie
+    real[::5] = rng.array(real[::5].shape, f32, -4000, 4000)
+    real[3::97], real[4::97] = np.inf, -1e30
+    steps = np.float64(real / scale)
+    rounded = np.trunc(steps + np.copysign(0.5, steps))
+    expected = np.clip(rounded + zero, limits.min, limits.max).astype(dtype)
+    with settings.override(isa=isa):
+        port = info_of(tensor(1, dtype, scale, zero))
+        for values in real, np.float64(real), np.repeat(real, 2)[::2]:
+            assert_same(port.quantize(values), expected)
+        assert_same(port.dequantize(expected), f32(np.float64(scale) * (i64(expected) - zero)))
+        real[-1] = np.nan
+        with pytest.raises(ValueError, match="NaN cannot be stored"):
+            port.quantize(real)

@@ -239,3 +239,19 @@ def zero_point_wraps(rng, zero_point, channels):
     bias.data[:] = [np.iinfo(i32).min + 128, np.iinfo(i32).max - 128] * 8
     x.quantization.zero_points[:] = 0
     return Case(model, lambda: rng.array(x.shape, i8))
+
+
+@cases(seeds=8, width=[3, 5], spacing={"1": (1, 1), "stride": (2, 1), "dilation": (1, 3)})
+def in_place_floats(rng, width, spacing):
+    """Rows that are long enough, and pixels wide enough, for the kernel that stages nothing."""
+    stride, dilation = spacing
+    model = layer(
+        rng,
+        f32,
+        (rng.choice([1, 3, 5]), width),
+        rng.choice([16, 24, 28, 32, 47, 72]),
+        most=(9, 60),
+        strides=(rng.integer(1, 2), stride),
+        dilations=(rng.integer(1, 2), dilation),
+    )
+    return Case(model, steps=2, specials=True)

@@ -22,6 +22,8 @@ from support import (
 )
 
 from ._elementwise import every_value, operand
+from .folded_padding import OPS, padded_convolution
+from .reduce import long_reduction
 
 f64, c64 = np.float64, np.complex64
 
@@ -209,3 +211,32 @@ def complex_part(rng, op):
 @cases(seeds=1)
 def cast_to_complex(rng):
     return Case(one_op("CAST", tensor((3, 5), f32), tensor((3, 5), c64)))
+
+
+@cases(seeds=2, op=["FLOOR_DIV", "FLOOR_MOD"], divisors=["fed", "constant"])
+def floored_by_table(rng, op, divisors):
+    a = tensor((3, 333), i8)
+
+    def nonzero(shape):
+        values = rng.array(shape, i8)
+        return np.where((values == 0) | (values == -1), i8(7), values)
+
+    if divisors == "constant":
+        return Case(one_op(op, [a, constant(nonzero(1))], like(a)))
+    model = one_op(op, [a, tensor(333, i8)], like(a))
+    return Case(model, lambda: (rng.array(a.shape, i8), nonzero(333)))
+
+
+@cases(seeds=6, op=["REDUCE_MAX", "REDUCE_MIN"], dtype=[i16, i32, i64])
+def long_extremes(rng, op, dtype):
+    return long_reduction(rng, op, dtype)
+
+
+@cases(seeds=3, op=OPS, weights=["finite", "infinite"])
+def padding_before_half_weights(rng, op, weights):
+    pad, layer = padded_convolution(rng, op, f32, least=(2, 2))
+    half = constant(layer.inputs[1].data.astype(f16))
+    if weights == "infinite":
+        half.data.flat[0] = np.inf
+    layer.inputs[1] = tensor(half.shape, f32)
+    return Case([node("DEQUANTIZE", half, layer.inputs[1]), pad, layer], steps=2)

@@ -159,6 +159,12 @@ def fed_operands(rng, build, types):
     return Case(build(rng, types, fed=fed), steps=4)
 
 
+@cases(seeds=6, types=TYPES)
+def fed_weights_for_many_rows(rng, types):
+    fed = rng.choice([["weights"], ["weights", "bias"]])
+    return Case(dense(rng, types, rows=rng.integer(8, 40), fed=fed), steps=4)
+
+
 @cases(
     seeds=5,
     build={"FULLY_CONNECTED": dense, "CONV_2D": conv},

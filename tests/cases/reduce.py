@@ -128,3 +128,23 @@ def float_lanes(rng, op, axis):
     shape = rng.integer(1, 2), rng.integer(3, 40), rng.integer(3, 150)
     y = tensor([1 if index == axis else n for index, n in enumerate(shape)], f32)
     return Case(one_op(op, [tensor(shape, f32), constant([axis])], y, keep_dims=True), steps=2)
+
+
+def long_reduction(rng, op, dtype):
+    """Runs of several vectors, along or across the reduced axis."""
+    shape = rng.shuffled([rng.integer(1, 3), rng.integer(2, 20), rng.integer(60, 300)])
+    x = tensor(shape, dtype, *rng.quantization(dtype))
+    return Case(_reduction(rng, op, x, _axes(rng, 3)), steps=4, specials=True)
+
+
+@cases(seeds=12, op=["REDUCE_MAX", "REDUCE_MIN"], dtype=[f32, i8])
+def long_extremes(rng, op, dtype):
+    return long_reduction(rng, op, dtype)
+
+
+@cases(seeds=6, op=["REDUCE_MAX", "REDUCE_MIN"])
+def zeros_of_both_signs(rng, op):
+    x, sign = tensor((5, 70), f32), f32(-1 if op == "REDUCE_MAX" else 1)
+    values = f32([0.0, -0.0, sign, sign, sign])
+    model = _reduction(rng, op, x, rng.choice([[0], [1], [0, 1]]))
+    return Case(model, lambda: values[rng.array(x.shape, i8, 0, 4)], steps=12)

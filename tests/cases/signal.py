@@ -5,6 +5,7 @@ import numpy as np
 from support import Case, cases, constant, f32, i16, i32, node, one_op, tensor, u32, u64
 from support.builders import type_code
 
+_LONG_FRAMES = [128, 160, 256, 512, 1024, 2560, 8192, 65536]
 FFT_LENGTHS = {
     "tiny": [4, 6, 8, 10, 12, 16, 18, 20, 24, 30],
     "powers_of_two": [32, 64, 128, 256, 512, 1024],
@@ -219,3 +220,12 @@ def analysis_and_synthesis(rng):
         ],
         steps=20,
     )
+
+
+@cases(seeds=1, op=["SignalRfft", "SignalIrfft"], dtype=[i16, i32, f32], length=_LONG_FRAMES)
+def fft_of_one_frame(rng, op, dtype, length):
+    x, y = (
+        tensor(size, dtype) for size in (length, length + 2)[:: 1 if op == "SignalRfft" else -1]
+    )
+    steps = [rng.array(x.shape, dtype, vary_loudness=True), _full_scale(rng, x.shape, dtype)]
+    return Case(one_op(op, x, y, T=type_code(dtype), fft_length=length), steps)

@@ -411,3 +411,12 @@ def views_of_views(rng, dtype):
         node("RESHAPE", last, like(x, last.size)),
     ]
     return Case(nodes)
+
+
+@cases(seeds=8, dtype=[f32, i8])
+def large_transposes(rng, dtype):
+    """Planes of several vectors each way, with a rest."""
+    shape, order = (rng.integer(1, 3), *rng.shape(2, 3, 70)), rng.choice([[0, 2, 1], [2, 0, 1]])
+    x = tensor(shape, dtype, *rng.quantization(dtype))
+    y = like(x, [shape[axis] for axis in order])
+    return Case(one_op("TRANSPOSE", [x, constant(order)], y), steps=2)

@@ -6,8 +6,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
+import tinykernels as tk
 from support.builders import f32, i8, i16, i32, node, tensor
 from support.command import command, echo_model, entry_of, error_of, save_model, steps_of
+from tinykernels._data.tables.clean import clean_numbers
 
 ROWS = [[0.5, -1.25, 1234.5], [2, 0.125, -3], [-0.75, 10, 0], [1e-3, 7, 8.5]]
 STEPS = f32(ROWS).reshape(2, 6).tolist()
@@ -275,3 +277,40 @@ def test_a_value_that_excel_has_lost(tmp_path, separator, line, width):
 def test_a_lost_value_that_is_not_used_loses_no_row(tmp_path):
     (path := tmp_path / "a.csv").write_text("date,x\n#####,1\n#########\n### run 2\n#####,2\n")
     assert steps_of(echo_model(tmp_path, (1, 2, 1)), path, "--columns", "x") == [[1, 2]]
+
+
+_ODD_LINES = [
+    *("", " ", "# a note", "x,y,z", "1,2", "1,2,3,4", "1,2,3,", "1,,3", "1, 2 ,3", '"1",2,3'),
+    *("nan,2,3", "1e999,2,3", "1_0,2,3", "0x10,2,3", "+1,.5,5.", "1d2,2,3", "Total,2,3", "1;2;3"),
+    *("12:00:01.123 -> 1,2,3", "\u22121,2,3", "1.000,2,3", "1\t,2,3", "1 2,2,3", "1,2,3\x1a"),
+]
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ","), ("\t", "."), (" ", ".")])
+@pytest.mark.parametrize("label", ["", "walk"])
+def test_clean_stretches_read_as_their_rows_do(
+    tmp_path, saved, monkeypatch, separator, mark, label
+):
+    monkeypatch.setattr("tinykernels._data.tables.reader._BLOCK_CELLS", 30)
+    monkeypatch.setattr("tinykernels._data.tables.rows._STRETCH_CHARACTERS", 200)
+    monkeypatch.setattr("tinykernels._data.tables.rows._HEAD_LINES", 20)
+    model, tail = echo_model(tmp_path, (1, 3)), label and separator + label
+    header = separator.join("xyz") + (label and separator + "label") + "\n"
+    rows, used = text_of(separator, mark, after=tail) * 20, []
+
+    def outcome(path, read):
+        monkeypatch.setattr("tinykernels._data.tables.reader.clean_numbers", read)
+        try:
+            return tk.run(model, path, columns="x,y,z").as_json()
+        except ValueError as error:
+            return str(error)
+
+    def counted(*arguments):
+        used.append(values := clean_numbers(*arguments))
+        return values
+
+    for odd in _ODD_LINES:
+        line = odd.translate({ord(","): separator, ord("."): mark}) + (odd.strip() and tail)
+        path = saved(f"{header}{rows}{line}\n{rows}")
+        assert outcome(path, counted) == outcome(path, lambda *_: None), odd
+    assert any(values is not None for values in used)
