@@ -21,6 +21,16 @@ jobs:
           name: sdist
           path: dist/*.tar.gz
 
+  stand-ins:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - run: make wheels ARGS="--only stand-ins"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: stand-ins
+          path: wheelhouse/*.whl
+
   # Each wheel is built on its own kind of CPU, so that cibuildwheel can test it.
   wheel:
     name: ${{ matrix.wheel }}

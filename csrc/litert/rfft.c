@@ -1,5 +1,7 @@
 #include "litert/rfft.h"
 
+#include <math.h>
+
 typedef struct {
   double re, im;
 } pair;
@@ -29,11 +31,7 @@ static void transform(pair *values, size_t length, const pair *turns) {
 }
 
 // Neighbouring samples go through the transform as one complex number, and are parted after it.
-static void transform_row(const float *row, size_t half, const pair *turns, pair *line,
-                          pair *bins) {
-  for (size_t i = 0, at = 0; i < half; i++, at = next_reversed(at, half)) {
-    line[at] = (pair){(double)row[2 * i], (double)row[2 * i + 1]};
-  }
+static void transform_reals(pair *line, size_t half, const pair *turns, pair *bins) {
   transform(line, half, turns);
   bins[0] = (pair){line[0].re + line[0].im, 0};
   bins[half] = (pair){line[0].re - line[0].im, 0};
@@ -52,7 +50,10 @@ void tk_rfft2d(const tk_rfft2d_args *args) {
   float *output = args->output;
   for (int32_t image = 0; image < args->images; image++) {
     for (size_t y = 0; y < height; y++, input += 2 * half) {
-      transform_row(input, half, turns, line, spectra + y * bins);
+      for (size_t i = 0, at = 0; i < half; i++, at = next_reversed(at, half)) {
+        line[at] = (pair){(double)input[2 * i], (double)input[2 * i + 1]};
+      }
+      transform_reals(line, half, turns, spectra + y * bins);
     }
     for (size_t x = 0; x < bins && height > 1; x++) {
       for (size_t y = 0, at = 0; y < height; y++, at = next_reversed(at, height)) {
@@ -64,6 +65,29 @@ void tk_rfft2d(const tk_rfft2d_args *args) {
     for (size_t i = 0; i < height * bins; i++) {
       *output++ = (float)spectra[i].re;
       *output++ = (float)spectra[i].im;
+    }
+  }
+}
+
+static inline double windowed(const tk_spectrogram_args *args, const float *frame, size_t i) {
+  return i < (size_t)args->length ? (double)frame[i * args->channels] * args->window[i] : 0;
+}
+
+void tk_spectrogram(const tk_spectrogram_args *args) {
+  const size_t half = (size_t)args->width / 2, channels = (size_t)args->channels;
+  pair *line = (pair *)args->spectra, *bins = line + half;
+  float *output = args->output;
+  for (size_t channel = 0; channel < channels; channel++) {
+    for (size_t index = 0; index < (size_t)args->frames; index++) {
+      const float *frame = args->input + index * args->stride * channels + channel;
+      for (size_t i = 0, at = 0; i < half; i++, at = next_reversed(at, half)) {
+        line[at] = (pair){windowed(args, frame, 2 * i), windowed(args, frame, 2 * i + 1)};
+      }
+      transform_reals(line, half, (const pair *)args->turns, bins);
+      for (size_t k = 0; k <= half; k++) {
+        const float power = (float)(bins[k].re * bins[k].re + bins[k].im * bins[k].im);
+        *output++ = args->squared ? power : sqrtf(power);
+      }
     }
   }
 }

@@ -1,4 +1,5 @@
-// RFFT2D. As in tflite/kernels/rfft2d.cc it computes in double, but by the textbook's radix 2.
+// RFFT2D and AudioSpectrogram. As rfft2d.cc and internal/spectrogram.cc in tflite/kernels they
+// compute in double, but by the textbook's radix 2.
 #ifndef TK_LITERT_RFFT_H
 #define TK_LITERT_RFFT_H
 
@@ -17,5 +18,23 @@
 typedef TK_STRUCT(TK_RFFT2D_FIELDS) tk_rfft2d_args;
 
 void tk_rfft2d(const tk_rfft2d_args *args);
+
+// Frames of `length` samples start `stride` apart, and are padded with zeros to `width`.
+#define TK_SPECTROGRAM_FIELDS(READ, WRITE, VALUE)              \
+  READ(float, input, "samples * channels")                     \
+  READ(double, window, "length")                               \
+  READ(double, turns, "2 * width")                             \
+  WRITE(float, output, "channels * frames * (width // 2 + 1)") \
+  WRITE(double, spectra, "2 * width + 2")                      \
+  VALUE(int32_t, samples)                                      \
+  VALUE(int32_t, channels)                                     \
+  VALUE(int32_t, frames)                                       \
+  VALUE(int32_t, length)                                       \
+  VALUE(int32_t, stride)                                       \
+  VALUE(int32_t, width)                                        \
+  VALUE(bool, squared)
+typedef TK_STRUCT(TK_SPECTROGRAM_FIELDS) tk_spectrogram_args;
+
+void tk_spectrogram(const tk_spectrogram_args *args);
 
 #endif

@@ -100,11 +100,7 @@ class Model(Stateful):
         program = Program(
             compile_model(network, self._target, self._keep_tensors, self._input_shapes)
         )
-        if board is not None:
-            from ._board import boards, verdict
-
-            as_stored = network if self._input_shapes is None else program.network
-            verdict.require_computable(as_stored, boards.board_named(board))
+        require_board_computes(network if self._input_shapes is None else program.network, board)
         return program
 
     def run(self, *inputs: Any, out: Any = None, threads: int | None = None) -> Any:
@@ -246,6 +242,13 @@ def _target_for(
     if is_legacy is not None:
         target = target._replace(float32_multipliers=bool(is_legacy))
     return target if fused is None else target._replace(fused=bool(fused))
+
+
+def require_board_computes(network: Network, board: str | None) -> None:
+    if board is not None:
+        from ._board import boards, verdict  # slow to import
+
+        verdict.require_computable(network, boards.board_named(board))
 
 
 def network_of(model: Model) -> Network:

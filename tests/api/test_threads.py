@@ -30,7 +30,7 @@ from support import (
     tensor,
     to_bytes,
 )
-from tinykernels._engine.runtime.sharing import usable_cpus
+from tinykernels._engine.runtime.cpus import usable_cpus
 from tinykernels.compat import litert
 
 counts_threads = pytest.mark.skipif(

@@ -48,6 +48,7 @@ Case(model, inputs, ...)
                         `unless_ready` and `skipped_cycles` are ready-made.
     bound=1e-6          LiteRT's own bits are not portable here. Ours must be within this of them,
                         absolutely plus relatively, and are then recorded in their place.
+    resolver="AUTO"     Ask that resolver of LiteRT's, since the reference one has no kernel.
     constant_output=True       Without it, a function whose outputs never vary fails.
 
 In ordinary tests

@@ -24,6 +24,8 @@ PATHS = [
 ]
 RUNS = [(path, batch) for path in PATHS for batch in ((1, 3) if ".open-" in path.name else (1,))]
 GELU_BOUND = 1e-6
+# LiteRT answers zeros where a BATCH_MATMUL has several scales. tests/ops has that case.
+SHIPPED = [path for path in sorted(CORPUS.glob("litert/*.tflite")) if "einsum" not in path.name]
 
 
 def invoked(content, inputs, **options):
@@ -61,6 +63,19 @@ def test_agrees_with_litert(path, batch):
     assert_same(outputs_of(kept), ours)
     values = {t: kept.get_tensor(k) for k, t in enumerate(main.tensors) if _is_used(t, main)}
     assert any([_differs_as_allowed(node, values) for node in main.nodes])  # noqa: C419
+
+
+@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
+def test_shipped_models_agree_with_litert(path):
+    content, rng = path.read_bytes(), Rng(path.name)
+    main = read(content).graphs[0]
+    if not any(node.op.startswith(("STABLEHLO", "Convolution2D")) for node in main.nodes):
+        test_agrees_with_litert(path, 1)
+        return
+    inputs = [rng.array(x.shape, x.dtype, 0, 1) for x in main.inputs]
+    theirs = oracle.run(content, [inputs], target="litert", resolver="AUTO").outputs[0]
+    for actual, expected in zip(outputs_of(invoked(content, inputs)), theirs, strict=True):
+        np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-4)
 
 
 def _is_used(tensor, main):

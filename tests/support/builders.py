@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tinykernels._engine.graph import OPAQUE, Graph, Network, Node, Quantization, Tensor
+from tinykernels._engine.graph import OPAQUE, Blocks, Graph, Network, Node, Quantization, Tensor
 from tinykernels._engine.tflite import schema, write
 from tinykernels._engine.tflite.writer import _Writer
 
@@ -35,6 +35,12 @@ def constant(values, scale=None, zero_point=0, axis=0, *, int4=False, **fields):
         data = data.astype(f32 if data.dtype.kind == "f" and data.size else i32)
     fields |= {"data": data, "special_type": "int4" if int4 else None}
     return tensor(data.shape, data.dtype, scale, zero_point, axis, **fields)
+
+
+def blockwise(values, scales):
+    """int4 weights, each of whose rows has as many blocks as scales."""
+    blocks = Blocks(values.shape[1] // scales.shape[1], constant(scales.astype(f16)))
+    return constant(values, int4=True, blocks=blocks, scheme="BlockwiseQuantization")
 
 
 def variable(shape, dtype, scale=None, zero_point=0, **fields):

@@ -56,6 +56,7 @@ def run(
     tensors=False,
     legacy=False,
     target="tflm",
+    resolver="BUILTIN_REF",
     arena_bytes=ARENA_BYTES,
     timeout=120,
 ):
@@ -63,7 +64,7 @@ def run(
 
     `tensors=True` also gives every tensor that a node of the main graph computes, and the
     variables. `legacy=True` asks the wheel from before TFLM changed its multipliers, and
-    `target="litert"` LiteRT's reference kernels. Skips the calling test where the oracle is not
+    `target="litert"` LiteRT with that `resolver`. Skips the calling test where the oracle is not
     live.
     """
     if not is_live():
@@ -74,7 +75,7 @@ def run(
     main = read(data).graphs[0]
     steps = [as_inputs(step) for step in steps]
     indices = defined_tensors(main) if tensors else None
-    request = data, steps, len(main.outputs), indices, arena_bytes
+    request = data, steps, len(main.outputs), indices, arena_bytes if target == "tflm" else resolver
     return Answer(*_child(legacy, target).ask(request, timeout))
 
 

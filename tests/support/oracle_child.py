@@ -33,13 +33,13 @@ def tflm(model, steps, output_count, tensor_indices, arena_bytes):
     return outputs, statuses, tensors
 
 
-def litert(model, steps, output_count, tensor_indices, arena_bytes):
-    """With the reference kernels. Its inputs are resized to those of the first step."""
+def litert(model, steps, output_count, tensor_indices, resolver):
+    """Its inputs are resized to those of the first step."""
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
     interpreter = Interpreter(
         model_content=model,
-        experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
+        experimental_op_resolver_type=OpResolverType[resolver],
         experimental_preserve_all_tensors=tensor_indices is not None,
     )
     sources = [port["index"] for port in interpreter.get_input_details()]

@@ -30,7 +30,12 @@ def noting(context):
 def ask_oracle(case, tensors=False):
     """TFLM's answer or LiteRT's, with zeros for what it left unwritten."""
     answer = oracle.run(
-        case.model, case.inputs, tensors=tensors, legacy=case.legacy_multipliers, target=case.target
+        case.model,
+        case.inputs,
+        tensors=tensors,
+        legacy=case.legacy_multipliers,
+        target=case.target,
+        resolver=case.resolver,
     )
     if case.mask:
         for outputs, status in zip(answer.outputs, answer.statuses, strict=True):

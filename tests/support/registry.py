@@ -35,6 +35,7 @@ class Case:
     constant_output: bool = False
     target: str = "tflm"
     bound: float = 0
+    resolver: str = "BUILTIN_REF"
 
     def completed(self, rng):
         """The same case with `model` as bytes and `inputs` as a list of tuples of arrays."""

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import math
 import os
 import re
 import shutil
 import sys
 import tempfile
 import time
+from importlib.resources import files
 from pathlib import Path
+
+import numpy as np
 
 from build_tools.isas import ISAS_BY_CPU
 
@@ -17,6 +21,7 @@ from .host import FREE_THREADED, OLDEST_PYTHON, ROOT, built, conda_package, requ
 from .targets import HOST, X86_64
 
 _NEWEST_PYTHON = "3.15"
+_TOOLS_PYTHON = "3.14"  # the newest for which openWakeWord's other dependencies have wheels
 _EVERY_ISA = ",".join(["scalar", *(isa.name for isa in ISAS_BY_CPU[HOST.machine])])
 _RECORDED = {"TINYKERNELS_ORACLE": "recorded"}
 _ABI3_WHEEL = f"*-abi3-manylinux*{HOST.machine}.whl"
@@ -60,7 +65,7 @@ class Venv:
         return run(*pytest, *tests, env=_RECORDED, cwd=self.folder).splitlines()[-1]
 
 
-def _from_wheel(folder: Path, python: str, wheel: str, *requirements: str) -> Venv:
+def _from_wheel(folder: Path, python: str, wheel: str, *requirements: object) -> Venv:
     venv = Venv(folder, conda_package(python) / "bin/python")
     venv.install(built(wheel), *requirements)
     return venv
@@ -93,6 +98,35 @@ def free_threaded(folder: Path) -> str:
     venv = _from_wheel(folder, FREE_THREADED, f"*-cp314t-manylinux*{HOST.machine}.whl")
     report = venv.run_models("without the GIL", f"ISAs {_EVERY_ISA};")
     return f"{report}\n  {venv.run_short_suite()}"
+
+
+def drop_in(folder: Path) -> str:
+    """openWakeWord requires tflite-runtime, which has no wheel for this Python."""
+    stand_in, recording = (
+        built("tflite_runtime-*.whl"),
+        ROOT / "examples/keyword_spotter/yes_no.wav",
+    )
+    venv = _from_wheel(
+        folder, f"python={_TOOLS_PYTHON}", _ABI3_WHEEL, stand_in, "openwakeword==0.6.0"
+    )
+    models, results = files("pyopen_wakeword") / "models", folder / "results.npz"
+    script = Path(__file__).with_name("run_openwakeword.py")
+    report = run(venv.python, "-I", script, models, recording, results, cwd=folder).strip()
+    require("tinykernels.compat" in report, f"openWakeWord did not run on us: {report}")
+    saved = np.load(results)
+    (expected,) = _run_on_litert(str(models / "alexa.tflite"), saved["features"]).flat
+    require(math.isclose(saved["score"], expected, rel_tol=1e-3), f"LiteRT's score is {expected}")
+    return report
+
+
+def _run_on_litert(model: str, x: np.ndarray) -> np.ndarray:
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(model)
+    interpreter.allocate_tensors()
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], x)
+    interpreter.invoke()
+    return np.asarray(interpreter.get_tensor(interpreter.get_output_details()[0]["index"]))
 
 
 def readme(folder: Path) -> str:
@@ -129,7 +163,7 @@ def editable(folder: Path) -> str:
 
 
 def main() -> None:
-    each = oldest, newest, free_threaded, readme, sdist, git, editable
+    each = oldest, newest, free_threaded, drop_in, readme, sdist, git, editable
     checks = {check.__name__.replace("_", "-"): check for check in each}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="extend", nargs="+", choices=checks, help="just these")

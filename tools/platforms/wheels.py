@@ -8,10 +8,10 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from . import zig
+from . import stand_ins, zig
 from .audit import audit, audit_objects
 from .foreign import MAC_ARM, MAC_X86, WINDOWS
 from .host import FREE_THREADED, PYPROJECT, ROOT, cached, conda_package, run
@@ -21,7 +21,7 @@ WHEELHOUSE = ROOT / "wheelhouse"
 SOURCE = ROOT / "build/sdist"  # always the same, because Zig's cache goes by paths
 LINUX = {target.machine: target for target in (X86_64, AARCH64, ARMV7L)}
 FOREIGN = {"windows": WINDOWS, "macos-arm64": MAC_ARM, "macos-x86_64": MAC_X86}
-WHEELS = (*LINUX, "free-threaded", *FOREIGN)
+WHEELS = (*LINUX, "free-threaded", *FOREIGN, "stand-ins")
 
 
 def build_sdist() -> Path:
@@ -34,9 +34,11 @@ def build_sdist() -> Path:
     return sdist
 
 
-def _build(python: object, variables: Mapping[str, str], folder: Path) -> Path:
+def _build(
+    python: object, variables: Mapping[str, str], folder: Path, source: Path = SOURCE
+) -> Path:
     build = "build", "--wheel", "--no-isolation", "--skip-dependency-check", "--outdir", folder
-    run(python, "-m", *build, env=variables, cwd=SOURCE)
+    run(python, "-m", *build, env=variables, cwd=source)
     (wheel,) = folder.glob("*.whl")
     return wheel
 
@@ -78,6 +80,16 @@ def build_wheel(name: str, scratch: Path) -> Path:
     return _linux_wheel(HOST, scratch, _free_threaded_builder())
 
 
+def checked_wheels(name: str, scratch: Path) -> Iterator[Path]:
+    if name == "stand-ins":
+        for package in stand_ins.ORIGINALS:
+            stand_ins.write_project(package, project := scratch / package)
+            yield _build(sys.executable, {}, project / "dist", project)
+    else:
+        audit(wheel := build_wheel(name, scratch), scratch)
+        yield wheel
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="extend", nargs="+", choices=WHEELS, help="just these")
@@ -91,10 +103,10 @@ def main() -> None:
     for name in options.only or WHEELS:
         start = time.monotonic()
         with tempfile.TemporaryDirectory() as scratch:
-            wheel = build_wheel(name, Path(scratch))
-            audit(wheel, Path(scratch))
-            size = Path(shutil.copy(wheel, WHEELHOUSE)).stat().st_size
-        print(f"{wheel.name}: {size:,} bytes, in {time.monotonic() - start:.0f} s", flush=True)
+            for wheel in checked_wheels(name, Path(scratch)):
+                size = Path(shutil.copy(wheel, WHEELHOUSE)).stat().st_size
+                seconds, start = time.monotonic() - start, time.monotonic()
+                print(f"{wheel.name}: {size:,} bytes, in {seconds:.0f} s", flush=True)
     for folder in SOURCE.glob("build/temp.*"):
         audit_objects(folder)
 

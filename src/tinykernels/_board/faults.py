@@ -185,9 +185,9 @@ def _ignored_options(lowered: Lowered) -> Iterator[Fault]:
 
 def _ignored_scales(lowered: Lowered) -> Iterator[Fault]:
     node = lowered.node
-    index = {"DEQUANTIZE": 0, "EMBEDDING_LOOKUP": 1}.get(node.op)
+    index = {"BATCH_MATMUL": 1, "DEQUANTIZE": 0, "EMBEDDING_LOOKUP": 1}.get(node.op)
     x = None if index is None else node.inputs[index]
-    if x and x.quantization and node.outputs[0].dtype == FLOAT32:
+    if x and x.quantization and (node.op == "BATCH_MATMUL" or node.outputs[0].dtype == FLOAT32):
         scales = x.quantization.scales
         if (scales != scales[0]).any():
             reason = f"it takes the first of the {scales.size} scales of {x} for all"

@@ -46,7 +46,7 @@ class InternalError(Refusal):
 
 
 class OtherScheme(Refusal):
-    """A node is quantized by a scheme that TFLM ignores."""
+    """A node is quantized by a scheme that its kernel would ignore."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(f"{reason}, which is not supported")

@@ -26,6 +26,11 @@ class Target(NamedTuple):
         """Tells whether LiteRT's ops, types and shape rules are added to TFLM's."""
         return self.name == "litert"
 
+    @property
+    def title(self) -> str:
+        """Returns who it is that lacks something, for a refusal."""
+        return "our LiteRT target" if self.is_litert else "TFLM"
+
     def rounded(self, op: str, real: float) -> float:
         """Returns a step towards one of that op's multipliers, in this target's precision."""
         return f32(real) if self.float32_multipliers and op not in self.float64_ops else real

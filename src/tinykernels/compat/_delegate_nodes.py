@@ -11,6 +11,8 @@ import numpy as np
 from .._engine import tflite
 from .._engine.errors import ModelError
 from .._engine.graph import Graph, Network, Node, Quantization, Tensor
+from .._engine.targets import TFLM
+from ._bits import Bits
 from ._log import logger
 from ._session import C_TYPES, Session
 
@@ -114,7 +116,7 @@ def _compile(lite: _LiteNode) -> tuple[Session, dict[Tensor, int]]:
     # A variable stays in LiteRT's memory, as an input and an output, so that LiteRT can reset it.
     fed = [tensor for tensor in dict.fromkeys(inputs) if tensor and tensor.data is None]
     variables = [tensor for tensor in fed if tensor.is_variable]
-    session = Session(Network([Graph([node], fed, outputs + variables)]))
+    session = Session(Network([Graph([node], fed, outputs + variables)]), Bits(TFLM))
     try:
         session.allocate()
     except ModelError:  # the outputs' shapes may be from before a resize

@@ -11,6 +11,7 @@ from .._engine.ops.control._resources import find_resources, state_key
 from .._engine.program.state import NODE_STATE, VARIABLE_TENSORS, StateKey
 from .._engine.targets import LITERT
 from .._native import BoundCall, Guard
+from ._bits import Bits, chosen_bits
 from ._session import Copies, Loaded, Session, zeros
 
 _MAX_SINGLE_TAPS = 3  # each costs a compilation, so whoever asks for more is given all
@@ -23,8 +24,10 @@ class Entry(Session):
     tensor is first asked for, it is tapped: it becomes a further output, and the call is repeated.
     """
 
-    def __init__(self, network: Network, graph: int, threads: int, keep_tensors: bool) -> None:
-        super().__init__(network, LITERT, keep_tensors=keep_tensors, entry=graph, threads=threads)
+    def __init__(
+        self, network: Network, bits: Bits, graph: int, threads: int, keep_tensors: bool
+    ) -> None:
+        super().__init__(network, bits, keep_tensors=keep_tensors, entry=graph, threads=threads)
         self.indices = {tensor: index for index, tensor in enumerate(self.graph.tensors)}
         self.is_current = graph == 0  # whether it has the newest values of the shared variables
         self.has_state = False  # from the first allocation on
@@ -35,7 +38,11 @@ class Entry(Session):
     def tensor(self, index: int) -> Tensor:
         tensors, index = self.graph.tensors, operator.index(index)
         if not 0 <= index < len(tensors):
-            raise ValueError(f"Invalid tensor index {index} of {len(tensors)}")
+            raise ValueError(
+                f"Invalid tensor index {index} exceeds max tensor index {len(tensors) - 1}"
+                if index > 0
+                else f"Invalid tensor index {index}"
+            )
         return tensors[index]
 
     def require_allocated(self) -> None:
@@ -63,6 +70,8 @@ class Entry(Session):
             return port
         if tensor.data is not None:
             return tensor.data
+        if tensor.sparsity is not None:
+            return tensor.sparsity.values
         self.require_allocated()
         if tensor.is_variable:
             value = self._read_state((VARIABLE_TENSORS, 0, self.indices[tensor]))
@@ -143,6 +152,7 @@ class Entries:
 
     def __init__(self, network: Network, threads: int = 1, keep_tensors: bool = False) -> None:
         self.network, self._threads, self._keep_tensors = network, threads, keep_tensors
+        self._bits = chosen_bits(LITERT)
         self.guard = Guard()  # callers hold it for all that replaces memory, or changes the graph
         self._entries: dict[int, Entry] = {}
         self._current = self.at(0)
@@ -151,8 +161,11 @@ class Entries:
         graph = operator.index(graph)
         if graph not in self._entries:
             if not 0 <= graph < len(self.network.graphs):
-                raise ValueError(f"Invalid subgraph index {graph} of {len(self.network.graphs)}")
-            entry = Entry(self.network, graph, self._threads, self._keep_tensors)
+                raise ValueError(
+                    f"Invalid subgraph index {graph}: subgraph_index is out of range, "
+                    f"since the model has {len(self.network.graphs)}"
+                )
+            entry = Entry(self.network, self._bits, graph, self._threads, self._keep_tensors)
             self._entries.setdefault(graph, entry)
         return self._entries[graph]
 
@@ -172,7 +185,7 @@ class Entries:
     def read(self, graph: int, index: int) -> Array:
         entry, main = self.at(graph), self.at(0)
         tensor = entry.tensor(index)
-        if entry is main or entry.is_allocated or tensor.data is not None:
+        if entry is main or entry.is_allocated or tensor.data is not None or tensor.sparsity:
             return entry.read(index)
         main.require_allocated()  # whose control flow calls the graph
         if not self._keep_tensors:

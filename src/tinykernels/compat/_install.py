@@ -13,39 +13,31 @@ from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
+from ._originals import LOCAL_LABEL, ORIGINALS
+
 # Set for child processes, to the `sys.prefix` in which they are to call `install`.
 INSTALLED = "TINYKERNELS_INSTALLED"
 
-_RUNTIME, _LITERT = f"{__package__}.tflite_micro.runtime", f"{__package__}.litert"
-_COMPILED_MODEL = f"{__package__}.compiled_model"
+_LITERT = f"{__package__}.litert"
 
 # Only these modules are replaced. The rest of an installed original stays importable.
 _REPLACED = {
-    "tflite_micro.runtime": _RUNTIME,
-    "tflite_micro.python.tflite_micro.runtime": _RUNTIME,
-    "ai_edge_litert.interpreter": _LITERT,
-    "ai_edge_litert.compiled_model": _COMPILED_MODEL,
-    "ai_edge_litert.environment": _COMPILED_MODEL,
-    "ai_edge_litert.tensor_buffer": _COMPILED_MODEL,
-    "tflite_runtime.interpreter": _LITERT,
-    "pymicro_features": f"{__package__}.pymicro_features",
-}
+    f"{package}.{module}": f"{__package__}.{ours}"
+    for package, original in ORIGINALS.items()
+    for module, ours in original.replaced.items()
+} | {"pymicro_features": f"{__package__}.pymicro_features"}
 # These are supplied only where the original is missing.
 _SUPPLIED = {
-    "tensorflow.lite.python.interpreter": _LITERT,
-    "ai_edge_litert.cpu_kernel_mode": _COMPILED_MODEL,
-    "ai_edge_litert.cpu_options": _COMPILED_MODEL,
-    "ai_edge_litert.gpu_options": _COMPILED_MODEL,
-    "ai_edge_litert.hardware_accelerator": _COMPILED_MODEL,
-    "ai_edge_litert.options": _COMPILED_MODEL,
-}
+    f"{package}.{module}": f"{__package__}.{ours}"
+    for package, original in ORIGINALS.items()
+    for module, ours in original.supplied.items()
+} | {"tensorflow.lite.python.interpreter": _LITERT}
 _PACKAGES = {
     name.rsplit(".", depth)[0]
     for name in (*_REPLACED, *_SUPPLIED)
     for depth in range(1, name.count(".") + 1)
 }
-# Scripts print these. They follow the LiteRT and the C library that we are tested against.
-_VERSIONS = {"ai_edge_litert": "2.4.1", "tensorflow": "2.17.1", "tflite_runtime": "2.17.1"}
+_TENSORFLOW_VERSION = "2.17.1"  # that of the C library that we are tested against
 _C_LIBRARY = re.compile(r"(lib)?tensorflowlite_c\.(so|dylib|dll)")
 
 
@@ -105,14 +97,15 @@ class _StandIns(_Replacements):
         return self._spec(name, name in _PACKAGES) if is_known else None
 
     def exec_module(self, module: Any) -> None:
-        if module.__name__ in _VERSIONS:
-            module.__version__ = _VERSIONS[module.__name__]
-        if module.__name__ in _SUPPLIED:
+        name = module.__name__
+        if name in _SUPPLIED:
             super().exec_module(module)
-        elif module.__name__ == "tflite_micro":
-            module.runtime = importlib.import_module(_RUNTIME)
-            module.__version__ = importlib.import_module(f"{__package__}.tflite_micro").__version__
-        elif module.__name__ == "tensorflow":
+        elif name in ORIGINALS:
+            module.__version__ = ORIGINALS[name].version + LOCAL_LABEL
+            for child in ORIGINALS[name].imports:
+                importlib.import_module(f"{name}.{child}")
+        elif name == "tensorflow":
+            module.__version__ = _TENSORFLOW_VERSION
             importlib.import_module("tensorflow.lite").experimental = SimpleNamespace()  # type: ignore[attr-defined]
             _patch_tensorflow(module)
 

@@ -1,4 +1,4 @@
-"""Other makers' delegates, which tools load to learn whether there is an accelerator."""
+"""Other makers' delegates and ops. Tools load them to learn what there is, but we use none."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 _Report = ctypes.CFUNCTYPE(None, ctypes.c_char_p)
+_GENAI_OPS = "pywrap_genai_ops"  # the one library that LiteRT opens by itself, when a name says so
 
 
 def try_delegate(library: str, options: dict[str, Any]) -> None:
@@ -29,3 +30,16 @@ def try_delegate(library: str, options: dict[str, Any]) -> None:
         cause = b"".join(filter(None, reports)).decode(errors="replace")
         raise ValueError(f"Failed to load delegate from {library}\n{cause}")
     destroy(ctypes.c_void_p(delegate))
+
+
+def look_up_registerer(name: str) -> None:
+    """Raises ValueError where LiteRT would not find the function."""
+    library: ctypes.CDLL = ctypes.pythonapi
+    prefix, _, symbol = name.rpartition(".")
+    if prefix == _GENAI_OPS:
+        try:
+            library = ctypes.CDLL(f"{prefix}.so")
+        except OSError as error:
+            raise ValueError(f"Loading library '{prefix}.so' failed with error '{error}'") from None
+    if not hasattr(library, symbol if prefix == _GENAI_OPS else name):
+        raise ValueError(f"Looking up symbol {name!r} failed: no library has it")

@@ -16,8 +16,9 @@ from .._engine.limits import MAX_CACHED_BYTES, MAX_CACHED_SHAPES, STATE_COPIES
 from .._engine.program.builder import check_size
 from .._engine.runtime.cache import shared_program
 from .._engine.runtime.program import Program
-from .._engine.targets import TFLM, Target
+from .._model import require_board_computes
 from .._native import BoundCall, Instance
+from ._bits import Bits
 
 # TfLiteType, which is not the schema's numbering.
 C_TYPES: dict[int, DType] = {
@@ -52,13 +53,13 @@ class Session:
     def __init__(
         self,
         network: Network,
-        target: Target = TFLM,
+        bits: Bits,
         *,
         keep_tensors: bool = False,
         entry: int = 0,
         threads: int = 1,
     ) -> None:
-        self.target = target
+        self.bits = bits
         self._source = network, entry
         self.graph = network.graphs[entry]
         self.network = dataclasses.replace(network, graphs=[self.graph, *network.graphs[1:]])
@@ -129,24 +130,30 @@ class Session:
         return loaded
 
     def _instantiate(self, more_outputs: tuple[Tensor, ...]) -> Loaded:
-        key = self._source, self.target, self.keep_tensors, tuple(self.input_shapes), more_outputs
+        key = self._source, self.bits, self.keep_tensors, tuple(self.input_shapes), more_outputs
         program = shared_program(lambda: self._compile(more_outputs), *key)
         return Loaded(program, program.instantiate(self.threads))
 
     def _compile(self, more_outputs: tuple[Tensor, ...]) -> Program:
         graph = dataclasses.replace(self.graph, outputs=[*self.graph.outputs, *more_outputs])
         is_declared = self.input_shapes == [tensor.shape for tensor in graph.inputs]
+        network = dataclasses.replace(self.network, graphs=[graph, *self.network.graphs[1:]])
         try:
             with settings.override(block_rows=1):  # no interpreter runs more at once
                 plan = compile_network(
-                    dataclasses.replace(self.network, graphs=[graph, *self.network.graphs[1:]]),
-                    self.target,
+                    network,
+                    self.bits.target,
                     keep_tensors=self.keep_tensors,
                     input_shapes=None if is_declared else self.input_shapes,
                 )
         except Refusal as refusal:
             raise refusal.for_model() from refusal.__cause__
-        return Program(plan)
+        program = Program(plan)
+        if not more_outputs:  # the board has no such outputs
+            require_board_computes(
+                self.network if is_declared else program.network, self.bits.board
+            )
+        return program
 
 
 def zeros(ports: Iterable[Tensor | Array]) -> tuple[Array, ...]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import enum
 import operator
 import os
@@ -12,12 +11,13 @@ from typing import Any
 import numpy as np
 
 from .._engine.errors import ModelError
-from .._engine.graph import OPAQUE, Array, Signature, Tensor
+from .._engine.graph import Array, Network, Signature, Tensor
 from .._engine.runtime.cache import shared_network
 from .._model import read_file_or_bytes
 from ._entries import Entries, Entry
-from ._plugins import try_delegate
-from ._session import checked_value, quantization_parameters
+from ._plugins import look_up_registerer, try_delegate
+from ._session import checked_value
+from ._tensor_details import scalar_type, tensor_details
 
 __all__ = [
     "Delegate",
@@ -67,16 +67,15 @@ class Interpreter:
         experimental_force_delegate_node_profiling: bool = False,
     ) -> None:
         if getattr(experimental_op_resolver_type, "name", None) not in OpResolverType.__members__:
-            raise ValueError(f"{experimental_op_resolver_type!r} is no OpResolverType")
-        if num_threads is not None and not (isinstance(num_threads, int) and num_threads >= 1):
-            raise ValueError(f"num_threads must be an int of at least 1, found {num_threads!r}")
-        if bool(model_path) == bool(model_content):
-            raise ValueError("give either `model_path` or `model_content`")
-        try:
-            content = read_file_or_bytes(model_path or memoryview(model_content or b""))
-        except OSError as error:
-            raise ValueError(f"Could not open '{model_path}': {error.strerror}") from None
-        self._network = shared_network(content)
+            raise ValueError(
+                f"Unrecognized passed in op resolver type: {experimental_op_resolver_type}. "
+                "Give an OpResolverType"
+            )
+        if not isinstance(num_threads, int | None):
+            raise ValueError(f"type of num_threads should be int, found {num_threads!r}")
+        if num_threads is not None and num_threads < 1:
+            raise ValueError(f"num_threads should >= 1, found {num_threads}")
+        self._network = _read_network(model_path, model_content)
         self._entries = Entries(
             self._network, num_threads or 1, bool(experimental_preserve_all_tensors)
         )
@@ -204,8 +203,8 @@ class Interpreter:
             "op_name": node.op,
             "inputs": np.array([indices[t] if t else -1 for t in node.inputs], np.int32),
             "outputs": np.array([indices[t] for t in node.outputs], np.int32),
-            "operand_types": [_scalar_type(t) for t in node.inputs if t],
-            "result_types": [_scalar_type(t) for t in node.outputs],
+            "operand_types": [scalar_type(t) for t in node.inputs if t],
+            "result_types": [scalar_type(t) for t in node.outputs],
         }
 
     def _get_ops_details(self) -> list[dict[str, Any]]:
@@ -234,7 +233,7 @@ class Interpreter:
 
     def _details(self, graph: int, tensors: Sequence[Tensor]) -> list[dict[str, Any]]:
         entry = self._entries.at(graph)
-        return [_details(t, entry.indices[t], entry.shape_of(t)) for t in tensors]
+        return [tensor_details(t, entry.indices[t], entry.shape_of(t)) for t in tensors]
 
 
 class InterpreterWithCustomOps(Interpreter):
@@ -244,8 +243,8 @@ class InterpreterWithCustomOps(Interpreter):
         for registerer in custom_op_registerers or ():
             if not (isinstance(registerer, str) or callable(registerer)):
                 raise TypeError(f"a registerer is a name or a function, found {registerer!r}")
-            if isinstance(registerer, str) and not hasattr(ctypes.pythonapi, registerer):
-                raise ValueError(f"Looking up symbol {registerer!r} failed: no library has it")
+            if isinstance(registerer, str):
+                look_up_registerer(registerer)
         super().__init__(**kwargs)
 
 
@@ -299,21 +298,15 @@ class SignatureRunner:
         return dict(zip(tensors, details, strict=True))
 
 
-def _scalar_type(tensor: Tensor) -> Any:
-    if tensor.dtype != OPAQUE:
-        return tensor.dtype.type
-    return np.bytes_ if tensor.special_type == "string" else np.object_
-
-
-def _details(tensor: Tensor, index: int, shape: Sequence[int]) -> dict[str, Any]:
-    is_per_tensor = tensor.quantization is not None and len(tensor.quantization.scales) == 1
-    return {
-        "name": tensor.name,
-        "index": index,
-        "shape": np.array(shape, np.int32),
-        "shape_signature": np.array(tensor.shape_signature or shape, np.int32),
-        "dtype": _scalar_type(tensor),
-        "quantization": (tensor.scale, tensor.zero_point) if is_per_tensor else (0.0, 0),
-        "quantization_parameters": quantization_parameters(tensor) | {"block_size": 0},
-        "sparsity_parameters": {},
-    }
+def _read_network(path: str | os.PathLike[str] | None, content: bytes | None) -> Network:
+    # Here and above, a message opens with LiteRT's own phrase, since tools and tests look for it.
+    if not path and not content:
+        raise ValueError("`model_path` or `model_content` must be specified.")
+    if path and content:
+        raise ValueError("Can't both provide `model_path` and `model_content`")
+    try:
+        return shared_network(read_file_or_bytes(path or memoryview(content or b"")))
+    except OSError as error:
+        raise ValueError(f"Could not open '{path}': {error.strerror}") from None
+    except ModelError as error:
+        raise ModelError(f"The model is not a valid Flatbuffer buffer: {error}") from None

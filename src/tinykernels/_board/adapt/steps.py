@@ -12,6 +12,7 @@ from ..._engine.errors import ModelError
 from ..._engine.graph import Network
 from ..._engine.targets import LITERT, Target
 from ..board import Board
+from .composites import composites_of, with_composites_inlined
 from .curing import cured, troubles_of
 from .editing import edited
 from .initial_values import with_initial_values
@@ -39,6 +40,10 @@ def made_to_run(
     """Cures what it can for these boards. Raises ModelError if `target` cannot run the network."""
     _require_single_writers(network)
     network, changes = _stored_plainly(without_plan(network))
+    if composites_of(network):
+        network = settled(network, target)
+        changes.append("replaced each STABLEHLO_COMPOSITE with its decomposition")
+        network = with_composites_inlined(network)
     before, network = network, without_dead_nodes(settled(network, target))
     changes += _what_was_settled(before, network)
     network, done_to_loops = _with_loops_cured(network, boards, approximate)

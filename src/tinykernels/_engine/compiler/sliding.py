@@ -14,7 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..graph import Graph, Network, Node, Tensor
-from ..ops.tensor.runs import Grid
+from ..ops.tensor.runs import Runs
 from .row_layers import RESHAPES, RowLayer, row_layer
 
 _MOST_NODES = 150  # in a head, whose edges are built by recursion
@@ -114,7 +114,7 @@ class _HeadBuilder:
         inputs = []
         for x, (each, row) in zip(layer.sources, given, strict=True):
             start, steps = read.start * row - each.inner.start, (each.hop, each.stream.shape[1])
-            runs = Grid(start, len(read) * row, (new_phases, phases), steps)
+            runs = Runs(start, len(read) * row, (new_phases, phases), steps)
             inputs.append(
                 self._joined(
                     [(each.stream, runs)], layer.shape_of(x, new_phases * phases, len(read)), x
@@ -142,7 +142,7 @@ class _HeadBuilder:
 
     def part(self, tensor: Tensor, wanted: range, shape: tuple[int, ...]) -> Tensor:
         """Returns these elements of each window."""
-        shared, pieces = self.shared[tensor], list[tuple[Tensor, Grid]]()
+        shared, pieces = self.shared[tensor], list[tuple[Tensor, Runs]]()
         inner, phases = shared.inner, shared.stream.shape[0]
         counts = self._windows // phases, phases
         for held, edge in (
@@ -157,7 +157,7 @@ class _HeadBuilder:
                     if edge
                     else (shared.hop, shared.stream.shape[1])
                 )
-                runs = Grid(start - held.start, end - start, counts, steps)
+                runs = Runs(start - held.start, end - start, counts, steps)
                 pieces.append((edge() if edge else shared.stream, runs))
         return self._joined(pieces, shape, tensor)
 
@@ -170,11 +170,11 @@ class _HeadBuilder:
         return output
 
     def _flattened(self, x: Tensor) -> Tensor:
-        whole = Grid(0, x.size, (1, 1), (0, 0))
+        whole = Runs(0, x.size, (1, 1), (0, 0))
         return self._joined([(x, whole)], (x.shape[0], x.size // x.shape[0]), x)
 
     def _joined(
-        self, pieces: list[tuple[Tensor, Grid]], shape: tuple[int, ...], like: Tensor
+        self, pieces: list[tuple[Tensor, Runs]], shape: tuple[int, ...], like: Tensor
     ) -> Tensor:
         sources, runs = zip(*pieces, strict=True)
         self.nodes.append(

@@ -55,6 +55,15 @@ class Sparsity:
 
 
 @dataclass(eq=False, slots=True)
+class Blocks:
+    """Blockwise quantization, as the file has it. Nothing here has been checked."""
+
+    size: int  # of the runs of a row that share a scale
+    scales: Tensor
+    zero_points: Tensor | None = None
+
+
+@dataclass(eq=False, slots=True)
 class Tensor:
     """An edge of a graph. Tensors compare by identity."""
 
@@ -78,8 +87,9 @@ class Tensor:
     signature_name: str = ""  # of an input or output, in the first signature of its graph
     sparsity: Sparsity | None = None
     # The schema's name for a quantization that `quantization` cannot describe, such as
-    # "BlockwiseQuantization". No op takes such a tensor.
+    # "BlockwiseQuantization". Only LiteRT's ops take such a tensor, and only one with `blocks`.
     scheme: str = ""
+    blocks: Blocks | None = None
     calibrated: tuple[Array, Array] | None = None  # the file's min and max, which no op reads
 
     @property
@@ -156,6 +166,9 @@ class Graph:
         if not self.tensors:
             used = (t for n in self.nodes for t in (*n.inputs, *n.outputs, *n.intermediates) if t)
             self.tensors = list(dict.fromkeys((*self.inputs, *used, *self.outputs)))
+            blocks = [tensor.blocks for tensor in self.tensors if tensor.blocks]
+            parts = (t for each in blocks for t in (each.scales, each.zero_points) if t)
+            self.tensors = list(dict.fromkeys((*self.tensors, *parts)))
 
 
 @dataclass(eq=False, slots=True)

@@ -44,7 +44,9 @@ def custom(*names: str, traits: Traits = NO_TRAITS) -> Decorator:
     return builtin(*names, traits=traits, is_custom=True)
 
 
-def litert(*names: str, when: Condition | None = None, is_custom: bool = False) -> Decorator:
+def litert(
+    *names: str, when: Condition | None = None, is_custom: bool = False, traits: Traits = NO_TRAITS
+) -> Decorator:
     """Registers ops for the "litert" target alone: for all their nodes, or those `when` picks.
 
     Where several conditions hold, any may come first. So each function takes away its own concern,
@@ -53,6 +55,8 @@ def litert(*names: str, when: Condition | None = None, is_custom: bool = False) 
 
     def register(function: OpFunction) -> OpFunction:
         for name in names:
+            if traits != NO_TRAITS:
+                TRAITS[name, is_custom] = traits
             entries = LITERT_FUNCTIONS.setdefault((name, is_custom), [])
             entries.insert(0 if when else len(entries), (when, function))
         return function

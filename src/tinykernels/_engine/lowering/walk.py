@@ -8,6 +8,7 @@ from ..graph import FLOAT32, Graph, Network, Node, Tensor
 from ..program import allowance
 from ..program.builder import SKIP_ROW, Builder, Origin, Step
 from ..program.memory import Kind, Value
+from ..targets import Target
 from .op import Op
 from .registry import function_for
 from .remedies import Remedies
@@ -71,7 +72,7 @@ def _prepare(scope: Scope, index: int, node: Node) -> Op:
     function, op = function_for(node, scope.job.target), Op(scope, index, node, _call)
     assert function is not None
     scope.builder.allowance.spend(_cost(scope, node))
-    _refuse_other_schemes(node)
+    _refuse_other_schemes(node, scope.job.target)
     start = len(scope.builder.code)
     try:
         function(op)
@@ -91,10 +92,11 @@ def _prepare(scope: Scope, index: int, node: Node) -> Op:
     return op
 
 
-def _refuse_other_schemes(node: Node) -> None:
+def _refuse_other_schemes(node: Node, target: Target) -> None:
     # An op would take the plain scales, and so give values that the model does not mean.
-    for tensor in (*node.inputs, *node.outputs):
-        if tensor is not None and tensor.scheme:
+    takes_blocks = target.is_litert and node.op in ("EMBEDDING_LOOKUP", "FULLY_CONNECTED")
+    for position, tensor in enumerate((*node.inputs, *node.outputs)):
+        if tensor and tensor.scheme and not (takes_blocks and position == 1 and tensor.blocks):
             raise OtherScheme(f"{tensor} has {tensor.scheme}")
     if node.options.get("quant_spec") and not node.is_custom:
         raise OtherScheme("its option quant_spec gives it a quantization of its own")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..graph import Array
 from ..program.declarations import find_kernel
 from ..program.plan import Call, Plan
 from .arguments import as_integer
+from .cpus import usable_cpus
 
 # Times are in nanoseconds on a fast core with AVX-512, and need only be right within a few times.
 _WORTH_WAKING = 30_000  # a thread's least share of a run
@@ -31,11 +31,6 @@ class Sharing(NamedTuple):
     rows: tuple[float, float]
     chunk_rows: int
     most_threads: int
-
-
-def usable_cpus() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def thread_count(threads: int | None) -> int:

@@ -14,6 +14,7 @@ from ..graph import (
     INT8,
     OPAQUE,
     Array,
+    Blocks,
     Graph,
     Network,
     Node,
@@ -26,6 +27,7 @@ from ..limits import MAX_MEMORY_BYTES, MAX_NODES
 from . import compression_metadata, schema
 from .flatbuffer import Flatbuffer, Table
 from .flexbuffer import read_custom_options
+from .struct_options import STRUCTS, read_struct
 
 _MAX_TENSORS = 4 * MAX_NODES
 _INDEX, _SCALE, _ZERO_POINT = np.dtype("<i4"), np.dtype("<f4"), np.dtype("<i8")
@@ -147,6 +149,9 @@ class _Reader:
         # A tensor that something writes is no constant, whatever buffer the file gives it.
         written = {*inputs, *(tensor for node in nodes for tensor in node.outputs)}
         for tensor, position in zip(tensors, tensor_positions, strict=True):
+            if tensor.scheme == "BlockwiseQuantization":
+                with contextlib.suppress(ModelError):  # the scheme is then refused by its name
+                    tensor.blocks = self._blocks(file.table("Tensor", position), tensors)
             if tensor in written:
                 tensor.data, tensor.storage = None, ""
             elif tensor.data is None and not tensor.is_variable:
@@ -210,6 +215,17 @@ class _Reader:
             return None
         return Quantization(scales, zero_points, table["quantized_dimension"])
 
+    def _blocks(self, tensor: Table, tensors: list[Tensor]) -> Blocks | None:
+        details = self._file.table("QuantizationParameters", tensor["quantization"])["details"]
+        table = self._file.table("BlockwiseQuantization", details) if details else None
+        if table is None or table["block_shape"]:
+            return None
+        scales, zero_points = (
+            _look_up(tensors, index, "tensor") if index >= 0 else None
+            for index in (table["scales"], table["zero_points"])
+        )
+        return scales and Blocks(table["block_size"], scales, zero_points)
+
     def _constant(self, tensor: Tensor, table: Table) -> Array | None:
         start, size = self._buffer(table["buffer"])
         count = tensor.size
@@ -267,7 +283,7 @@ class _Reader:
                 op,
                 self._select(tensors, table["inputs"], optional=True),
                 self._select(tensors, table["outputs"]),
-                self._custom_options(table) if is_custom else self._builtin_options(op, table),
+                (self._custom_options if is_custom else self._builtin_options)(op, table),
                 is_custom,
                 version=version,
             )
@@ -278,13 +294,16 @@ class _Reader:
             raise ModelError(f"{label}: {error}") from None
         return node
 
-    def _custom_options(self, node: Table) -> dict[str, Any]:
+    def _custom_options(self, op: str, node: Table) -> dict[str, Any]:
         extent = self._file.extent(
             node["custom_options"],
             node["large_custom_options_offset"],
             node["large_custom_options_size"],
         )
-        return read_custom_options(self._file.copy(*extent), self._file.budget)
+        data = self._file.copy(*extent)
+        if op in STRUCTS:
+            return read_struct(op, data)
+        return read_custom_options(data, self._file.budget)
 
     def _builtin_options(self, op: str, node: Table) -> dict[str, Any]:
         expected = schema.options_table(op)

@@ -11,6 +11,7 @@ from ..._native.float_mode import default_float_mode
 from ..graph import UINT8, Array, Graph, Network, Node, Signature, Sparsity, Tensor
 from . import schema
 from .flexbuffer import write_custom_options
+from .struct_options import STRUCTS, write_struct
 
 _BUFFER_ALIGNMENT = 16
 _LAST_DEPRECATED_CODE = 127
@@ -118,7 +119,7 @@ class _Writer:
         try:
             return self._table(
                 "SubGraph",
-                tensors=self._vector(map(self._tensor, graph.tensors)),
+                tensors=self._vector(self._tensor(tensor, index) for tensor in graph.tensors),
                 inputs=[index[tensor] for tensor in graph.inputs],
                 outputs=[index[tensor] for tensor in graph.outputs],
                 operators=self._vector(self._node(node, index) for node in graph.nodes),
@@ -127,7 +128,7 @@ class _Writer:
         except KeyError as error:
             raise ValueError(f"the graph uses {error.args[0]} but does not list it") from None
 
-    def _tensor(self, tensor: Tensor) -> int:
+    def _tensor(self, tensor: Tensor, index: dict[Tensor | None, int]) -> int:
         fields: dict[str, Any] = dict(zip(("min", "max"), tensor.calibrated or (), strict=False))
         if q := tensor.quantization:
             fields |= {
@@ -135,6 +136,14 @@ class _Writer:
                 "zero_point": q.zero_points,
                 "quantized_dimension": q.axis,
             }
+        if blocks := tensor.blocks:
+            fields["details_type"] = schema.ENUMS["QuantizationDetails"]["BlockwiseQuantization"]
+            fields["details"] = self._table(
+                "BlockwiseQuantization",
+                scales=index[blocks.scales],
+                zero_points=index[blocks.zero_points],
+                block_size=blocks.size,
+            )
         quantization = self._table("QuantizationParameters", **fields) if fields else None
         return self._table(
             "Tensor",
@@ -182,6 +191,8 @@ class _Writer:
     def _options(self, node: Node) -> dict[str, int]:
         if not node.options:
             return {}
+        if node.is_custom and node.op in STRUCTS:
+            return {"custom_options": self._bytes(write_struct(node.op, node.options))}
         if node.is_custom:
             return {"custom_options": self._bytes(write_custom_options(node.options))}
         table = schema.options_table(node.op)

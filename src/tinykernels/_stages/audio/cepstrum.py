@@ -16,15 +16,16 @@ from typing import Literal
 
 import numpy as np
 
-from ..._engine.graph import FLOAT32, INT16, Array, Graph, Tensor
-from ..._engine.numerics.portable_math import cos_and_sin
+from ..._engine.graph import FLOAT32, INT16, INT32, Array, Graph, Tensor
+from ..._engine.numerics.cepstrum import LEAST_CHANNEL, cosine_transform, hann_window
+from ..._engine.program.declarations import compute
 from . import nodes
 from .builder import Nodes, like
 from .settings import Framing
 
 CepstrumVariant = Literal["ops", "signal"]
 
-_FLOORS = {"ops": ("MAXIMUM", 1e-12), "signal": ("ADD", 1e-6)}
+_FLOORS = {"ops": ("MAXIMUM", LEAST_CHANNEL), "signal": ("ADD", 1e-6)}
 _FULL_SCALE = 32768
 
 
@@ -53,10 +54,8 @@ def bands_graph(s: CepstrumSettings, hop: int = 0) -> Graph:
     With `hop`, `run` takes a whole signal.
     """
     graph, weights = Nodes(), _mel_weights(s)
-    hann = 0.5 - 0.5 * cos_and_sin(2 * math.pi / s.window_samples * np.arange(s.window_samples))[0]
-    if s.variant == "signal" and s.window_samples % 2:  # there, an odd window is symmetric
-        phases = 2 * math.pi / (s.window_samples - 1) * np.arange(s.window_samples)
-        hann = 0.5 - 0.5 * cos_and_sin(phases)[0]
+    is_symmetric = s.variant == "signal" and s.window_samples % 2 == 1
+    hann = hann_window(s.window_samples, s.window_samples - is_symmetric)
 
     samples = Tensor((s.window_samples,), INT16, hop=hop)
     real = graph.cast(samples, FLOAT32)
@@ -81,17 +80,21 @@ def coefficients_graph(s: CepstrumSettings, frames: int) -> Graph:
         channels = graph.arithmetic("DIV", graph.slice(bands, 0, count), peak)
     name, floor = _FLOORS[s.variant]
     logarithms = graph.op("LOG", [graph.arithmetic(name, channels, floor)], like(channels))
-    phases = math.pi / count * np.outer(np.arange(s.num_coefficients), np.arange(count) + 0.5)
-    cosines = cos_and_sin(phases.ravel() % (2 * math.pi))[0].reshape(phases.shape)
-    return Graph(graph, [bands], [graph.product(logarithms, math.sqrt(2 / count) * cosines)])
+    cosines = cosine_transform(s.num_coefficients, count)
+    return Graph(graph, [bands], [graph.product(logarithms, cosines)])
 
 
 def _mel_weights(s: CepstrumSettings) -> Array:
-    """Triangles [channels, bins], up to the last bin that any of them reaches."""
-    spacing = s.sample_rate / s.fft_length
-    mels = np.log1p(np.arange(int(s.upper_band_limit / spacing) + 1) * spacing / 700)
-    low, high = np.log1p(np.array([s.lower_band_limit, s.upper_band_limit]) / 700)
-    places = (mels - low) / (high - low) * (s.num_channels + 1)
-    weights: Array = np.maximum(1 - abs(places - np.arange(1, s.num_channels + 1)[:, None]), 0)
-    weights[:, : int(1.5 + s.lower_band_limit / spacing) if s.variant == "ops" else 1] = 0
-    return weights
+    """Returns triangles [channels, bins], up to the last bin that any of them reaches."""
+    weights = np.empty((s.num_channels, s.fft_length // 2 + 1), FLOAT32)
+    compute(
+        "mel_weights",
+        sample_rate=np.array([s.sample_rate], INT32),
+        weights=weights,
+        channels=s.num_channels,
+        bins=weights.shape[1],
+        low=s.lower_band_limit,
+        high=s.upper_band_limit,
+        skips_low_bin=s.variant == "ops",
+    )
+    return weights[:, : int(s.upper_band_limit / (s.sample_rate / s.fft_length)) + 1]

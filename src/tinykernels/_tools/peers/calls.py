@@ -18,10 +18,21 @@ _TFLM_ARENA_BYTES = 64 << 20
 def is_installed(peer: str) -> bool:
     # The packages that `compat.install()` supplies have no file, and do not count.
     spec = importlib.util.find_spec(PACKAGES[peer])
-    return spec is not None and spec.has_location
+    return spec is not None and spec.has_location and not _has_stand_in(peer)
+
+
+def _has_stand_in(peer: str) -> bool:
+    from importlib.metadata import distributions  # slow to import
+
+    return any(each.version.endswith("+tinykernels") for each in distributions(name=PACKAGES[peer]))
 
 
 def require(peer: str) -> None:
+    if _has_stand_in(peer):
+        raise MissingExtra(
+            f"the {PACKAGES[peer]} that is installed is the stand-in of tinykernels, which would "
+            f"be compared with itself. Use another environment, with the real {TITLES[peer]}"
+        )
     if not is_installed(peer):
         where = " (its wheel exists for Linux x86-64 alone)" if peer == "tflm" else ""
         raise MissingExtra(

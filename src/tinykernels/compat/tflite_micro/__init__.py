@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._originals import LOCAL_LABEL, ORIGINALS
 from . import runtime
 from .runtime import (
     Interpreter,
@@ -11,7 +12,7 @@ from .runtime import (
     get_builtin_code_from_operator_code,
 )
 
-__version__ = "0.dev20261023182759+tinykernels"  # the wheel whose bits we compute
+__version__ = ORIGINALS["tflite_micro"].version + LOCAL_LABEL
 
 __all__ = [
     "Interpreter",

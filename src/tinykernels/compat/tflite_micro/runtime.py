@@ -17,8 +17,10 @@ from ..._engine import tflite
 from ..._engine.errors import ModelError
 from ..._engine.graph import Tensor
 from ..._engine.runtime.cache import shared_network
+from ..._engine.targets import TFLM
 from ..._model import read_file_or_bytes
 from ..._native import fresh_copy
+from .._bits import chosen_bits
 from .._session import Session, quantization_parameters
 
 __all__ = [
@@ -62,12 +64,16 @@ class Interpreter:
         ):
             raise ValueError("custom_op_registerers must be a list of strings")
         if custom_op_registerers:
-            raise RuntimeError(f"tinykernels cannot run the C++ ops of {custom_op_registerers}")
+            raise RuntimeError(
+                f"TFLM could not register custom op via {custom_op_registerers[0]}: "
+                "tinykernels cannot load C++ ops"
+            )
         # By value, so that the original package's enum serves too.
         config = InterpreterConfig(getattr(intrepreter_config, "value", intrepreter_config))
         try:
             network = shared_network(read_file_or_bytes(memoryview(model_data)))
-            self._session = Session(network, keep_tensors=config is config.kPreserveAllTensors)
+            keeps = config is config.kPreserveAllTensors
+            self._session = Session(network, chosen_bits(TFLM), keep_tensors=keeps)
             self._session.allocate()
         except ModelError as error:
             raise RuntimeError(str(error)) from error
@@ -82,7 +88,7 @@ class Interpreter:
         alt_decompression_memory_size: int = 0,
     ) -> Self:
         if model_path is None or not os.path.isfile(model_path):
-            raise ValueError(f"there is no model file {model_path}")
+            raise ValueError(f"Invalid model file path: there is no file {model_path}")
         try:
             content = read_file_or_bytes(model_path)
         except ModelError as error:
@@ -157,7 +163,9 @@ def _item(items: Sequence[Any], index: int) -> Any:
     if index is None or index < 0:
         raise ValueError(f"the index must be 0 or more, found {index}")
     if operator.index(index) >= len(items):
-        raise IndexError(f"the index must be below {len(items)}, found {index}")
+        raise IndexError(
+            f"Tensor is out of bound: the index must be below {len(items)}, found {index}"
+        )
     return items[index]
 
 

@@ -221,6 +221,9 @@ def matmul_as_dense(draft: Draft, node: Node) -> Tensor | None:
     parts = []
     for first, second in zip(left_picks, right_picks, strict=True):
         weights = draft.reshape(draft.slice(rights, 0, range(second, second + 1)), rights.shape[1:])
+        if right.data is not None and right.quantization and right.quantization.scales.size > 1:
+            turned = right.data if node.options.get("adj_y") else right.data.swapaxes(-1, -2)
+            weights = _with_values(right, turned.reshape(rights.shape)[second].copy())
         inputs = [draft.slice(lefts, 0, range(first, first + 1)), weights, None]
         product = like(y, (y.size // len(left_picks) // y.shape[-1], y.shape[-1]))
         parts.append(draft.add("FULLY_CONNECTED", inputs, product, fused_activation_function=0))
@@ -256,6 +259,13 @@ def with_float_weights(draft: Draft, node: Node) -> Tensor | None:
     scales = weights.quantization.scales.reshape(with_length((1,) * weights.rank, axis, -1))
     reals = constant(weights.data.view(INT8) * scales, FLOAT32)
     return draft.again(node, [node.inputs[0], reals, *node.inputs[2:]], like(result(node)))
+
+
+@cure("Convolution2DTransposeBias", "a TRANSPOSE_CONV")
+def as_builtin_transposed(draft: Draft, node: Node) -> Tensor:
+    x, weights, bias = node.inputs
+    inputs = [constant(result(node).shape), weights, x, bias]
+    return draft.add("TRANSPOSE_CONV", inputs, like(result(node)), **node.options)
 
 
 @cure("CONV_3D", "a sum of CONV_2D", is_exact=False)

@@ -1,11 +1,11 @@
-"""IF and WHILE. Their subgraphs are inlined between jumps."""
+"""IF, WHILE and composites. Their subgraphs are inlined, between jumps if need be."""
 
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
 
 from ...graph import BOOL, Tensor
-from ...lowering import Label, Op, Traits, Value, builtin
+from ...lowering import Label, Op, Traits, Value, builtin, litert
 
 
 @builtin("IF", traits=Traits(subgraphs=("then_subgraph_index", "else_subgraph_index")))
@@ -28,6 +28,15 @@ def if_(op: Op) -> None:
 @builtin("WHILE", traits=Traits(subgraphs=("cond_subgraph_index", "body_subgraph_index")))
 def while_(op: Op) -> None:
     repeat(op, carried_values(op))
+
+
+@litert("STABLEHLO_COMPOSITE", traits=Traits(subgraphs=("decomposition_subgraph_index",)))
+def composite(op: Op) -> None:
+    # Its name and attributes are hints for accelerators. The decomposition says what it computes.
+    results = op.call(op.option("decomposition_subgraph_index"), _arguments(op))
+    _check_count(op, results)
+    for index, result in enumerate(results):
+        op.alias(index, result, any_layout=True)
 
 
 def carried_values(op: Op, unchanged: Container[int] = ()) -> list[Value]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...graph import INT8, INT16, UINT8, Array, DType, Shape
+from ...graph import INT8, INT16, UINT8, Array, DType, Shape, Tensor
 from ...lowering import Op, Value, typed
 from ...numerics.quantization import integer_range, quantize_multiplier, zero_point_of
 from ...program.maps import every_value
@@ -53,7 +53,7 @@ def broadcast_shape(op: Op, *operands: Value) -> Shape:
     return shape
 
 
-def require_symmetric(op: Op, *values: Value) -> None:
+def require_symmetric(op: Op, *values: Value | Tensor) -> None:
     # Most int16 kernels of TFLM take no zero points.
     for value in values:
         if value.dtype == INT16 and value.zero_point:

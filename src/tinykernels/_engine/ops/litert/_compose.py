@@ -21,8 +21,14 @@ def gives(*dtypes: DType) -> Condition:
     return lambda node: any(tensor.dtype in dtypes for tensor in node.outputs)
 
 
+def has_blocks(node: Node) -> bool:
+    return (weights := node.input_at(1)) is not None and weights.blocks is not None
+
+
 def is_per_channel(tensor: Tensor | None) -> bool:
-    return bool(tensor and tensor.quantization and tensor.quantization.scales.size > 1)
+    return bool(
+        tensor and not tensor.blocks and tensor.quantization and tensor.quantization.scales.size > 1
+    )
 
 
 def retyped(tensor: Tensor, dtype: DType, quantization: Quantization | None = None) -> Tensor:

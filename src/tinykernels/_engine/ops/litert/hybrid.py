@@ -22,7 +22,7 @@ from ..nn.depthwise_conv import depthwise_output, emit_depthwise
 from ..nn.fully_connected import dense_output
 from ..nn.transpose_conv import transposed_output
 from ..nn.tuned.product import PIXEL
-from ._compose import axis_last, cast, takes
+from ._compose import axis_last, cast, has_blocks, takes
 from ._scatter import scatter, transposed
 from ._sums import hybrid_product, scale_sums
 
@@ -30,7 +30,8 @@ _MOST_TAPS_IN_FLOAT = (1 << 24) // (255 * 128)  # so many products still add up 
 
 
 def _is_hybrid(x_at: int = 0) -> Condition:
-    return lambda node: takes(FLOAT32, at=x_at)(node) and takes(INT8, UINT8, at=1)(node)
+    has_floats, has_bytes = takes(FLOAT32, at=x_at), takes(INT8, UINT8, at=1)
+    return lambda node: has_floats(node) and has_bytes(node) and not has_blocks(node)
 
 
 def _operands(op: Op, x_at: int = 0, bias_at: int = 2) -> Operands:
@@ -49,7 +50,7 @@ def _channel_scales(op: Op, weights: Value, channels: int) -> Array:
     return np.resize(found, channels)
 
 
-def _quantized(
+def quantized(
     op: Op, x: Value, scales: Array, dtype: DType = INT8, symmetric: bool = False
 ) -> tuple[Value, Dequantize]:
     """Returns each image by its own range. `scales` are those of the output's channels."""
@@ -79,18 +80,22 @@ def _quantized_rows(_: Network) -> dict[Hashable, tuple[Value, Dequantize]]:
     return {}
 
 
-def _multiply(op: Op, x: Value, matrix: Value, bias: Value | None, y: Value) -> None:
-    channels, depth = matrix.shape
+def dense_range(op: Op) -> tuple[float, float]:
+    """Returns the bounds of a dense layer, which unlike the others lets infinity pass."""
     if op.activation in (Activation.TANH, Activation.SIGN_BIT):
         op.fail("a hybrid layer takes no fused tanh or sign bit; make it a node of its own")
+    low, high = (b * math.inf if abs(b) == FLOAT32_MAX else b for b in float_range(op.activation))
+    return low, high
+
+
+def _multiply(op: Op, x: Value, matrix: Value, bias: Value | None, y: Value) -> None:
+    (channels, depth), (low, high) = matrix.shape, dense_range(op)
     symmetric = not op.option("asymmetric_quantize_inputs")
     known = {} if x.is_variable or x.data is not None else op.analysis(_quantized_rows)
     scales, key = _channel_scales(op, matrix, channels), (x, depth, symmetric)
     if key not in known:
-        known[key] = _quantized(op, x.view((x.size // depth, 1, 1, depth)), scales, INT8, symmetric)
+        known[key] = quantized(op, x.view((x.size // depth, 1, 1, depth)), scales, INT8, symmetric)
     rows, finish = known[key]
-    # Unlike the other layers, these let infinity pass.
-    low, high = (b * math.inf if abs(b) == FLOAT32_MAX else b for b in float_range(op.activation))
     finish = finish._replace(channel_scales=scales, low=low, high=high)
     hybrid_product(op, Operands(rows, matrix, bias), y, PIXEL, finish)
 
@@ -125,7 +130,7 @@ def conv_2d(op: Op) -> None:
     y, window = conv_output(op, operands)
     scales = _channel_scales(op, weights, y.shape[3])
     is_per_channel = bool((scales[1:] != scales[0]).any()) or x.shape[3] != weights.shape[3]
-    x, finish = _quantized(op, x, scales, INT8, symmetric=not is_per_channel)
+    x, finish = quantized(op, x, scales, INT8, symmetric=not is_per_channel)
     hybrid_product(
         op, Operands(x, weights, bias), y, window, finish._replace(in_turn=is_per_channel)
     )
@@ -138,11 +143,11 @@ def depthwise_conv_2d(op: Op) -> None:
     y, window = depthwise_output(op, operands)
     scales, weights = _channel_scales(op, weights, y.shape[3]), weights.view(weights.shape)
     if window.rows.taps * window.columns.taps > _MOST_TAPS_IN_FLOAT:
-        x, finish = _quantized(op, x, scales)
+        x, finish = quantized(op, x, scales)
         grouped = Operands(x, transposed(op, weights, (3, 1, 2, 0)), bias)
         hybrid_product(op, grouped, y, window, finish)
         return
-    x, finish = _quantized(op, x, scales, FLOAT32)
+    x, finish = quantized(op, x, scales, FLOAT32)
     sums = op.temporary(y.shape, FLOAT32)
     emit_depthwise(op, Operands(x, cast(op, weights, FLOAT32), None), sums, window, Clamp())
     scale_sums(op, sums, bias, y, finish)
@@ -153,6 +158,6 @@ def transpose_conv(op: Op) -> None:
     # LiteRT scales every single product, and adds them up as floats.
     x, weights, bias = operands = _operands(op, x_at=2, bias_at=3)
     y, window = transposed_output(op, operands)
-    x, finish = _quantized(op, x, _channel_scales(op, weights, y.shape[3]), FLOAT32)
+    x, finish = quantized(op, x, _channel_scales(op, weights, y.shape[3]), FLOAT32)
     reals = transposed(op, cast(op, weights.view(weights.shape), FLOAT32), (1, 2, 0, 3))
     scatter(op, x, reals.view((1, *reals.shape)), bias, y, [Axis(1, 1), *window], finish)

@@ -32,7 +32,7 @@ def rfft_2d(op: Op) -> None:
     op.step(
         "rfft2d",
         input=apply(op, "PAD", [x, border], FLOAT32),
-        turns=_turns(op, max(height, width)),
+        turns=turns_for(op, max(height, width)),
         output=y,
         spectra=op.scratch(((height + 1) * (width + 4) + 2 * height,), FLOAT64),
         images=images,
@@ -42,7 +42,7 @@ def rfft_2d(op: Op) -> None:
     )
 
 
-def _turns(op: Op, length: int) -> Array:
+def turns_for(op: Op, length: int) -> Array:
     turns = op.zeros((length, 2), FLOAT64)
     half = length // 2
     op.reserve(8 * turns.nbytes)

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from ...graph import BOOL, FLOAT32, INT8, INT16, INT32, INT64, Node
+from ...graph import BOOL, FLOAT32, INT8, INT16, INT32, INT64, UINT8, Node
 from ...limits import MAX_MEMORY_BYTES, MAX_RANK
-from ...lowering import Op, Value, litert
+from ...lowering import Op, Value, litert, typed
 from ...numerics.quantization import f32
 from ..elementwise._steps import map_pairs
 from ..tensor._operands import checked_axis, integers
@@ -90,6 +90,30 @@ def matrix_of_diagonal(op: Op) -> None:
     np.fill_diagonal(is_on, True)
     choices = x.view((*x.shape, 1)), np.zeros((), x.dtype)
     op.alias(0, apply(op, "SELECT_V2", [is_on, *choices], op.declared()))
+
+
+@litert("SCATTER_ND")
+def scatter_nd(op: Op) -> None:
+    op.check_counts(3)
+    indices, shape = op.input(0, INT32), tuple(integers(op, 2))
+    updates = op.input(1, FLOAT32, BOOL, INT8, UINT8, INT32, INT64)
+    op.check_rank(indices, 1, MAX_RANK)
+    *leading, rank = indices.shape
+    if not 0 < rank <= len(shape) or updates.shape != (*leading, *shape[rank:]):
+        op.fail(f"the indices {indices} and the updates {updates} do not fit shape {list(shape)}")
+    sums = op.temporary(shape, FLOAT32 if updates.dtype == FLOAT32 else INT64)
+    op.step(
+        typed("scatter_nd", sums.dtype),
+        indices=indices,
+        updates=cast(op, updates.view(updates.shape), sums.dtype),
+        output=sums,
+        count=math.prod(leading),
+        runs=math.prod(shape[:rank]),
+        run_length=math.prod(shape[rank:]),
+        rank=rank,
+        shape=shape[:rank],
+    )
+    op.alias(0, cast(op, sums, updates.dtype))
 
 
 @litert("STRIDED_SLICE")

@@ -45,7 +45,10 @@ def weighted_operands(op: Op, x_at: int = 0, weights_at: int = 1, bias_at: int =
 
 def refuse_hybrid(op: Op, x: Tensor, weights: Tensor) -> None:
     if (x.dtype == FLOAT32) != (weights.dtype == FLOAT32):
-        op.fail(f"the input is {x} but the weights are {weights}, and TFLM runs no hybrid models")
+        lack = "no such form of this op" if op.target.is_litert else "no hybrid models"
+        op.fail(
+            f"the input is {x} but the weights are {weights}, and {op.target.title} runs {lack}"
+        )
 
 
 def check_bias(op: Op, bias: Tensor | None, channels: int) -> None:

@@ -25,7 +25,7 @@ def batch_matmul(op: Op) -> None:
     left, right = op.input(0), op.input(1)
     op.check_type(left, FLOAT32, INT8, INT16)
     if right.dtype != left.dtype:
-        op.fail(f"TFLM multiplies only matrices of one type, found {left} and {right}")
+        op.fail(f"{op.target.title} cannot multiply these types: {left} and {right}")
     a, b = _matrices(op, left, "adj_x"), _matrices(op, right, "adj_y")
     (rows, depth), columns = a.shape[3:], b.shape[4]
     if b.shape[3] != depth:

@@ -17,7 +17,7 @@ def detection_postprocess(op: Op) -> None:
     for value in op.inputs():
         if value.dtype != FLOAT32:
             op.fail(
-                f"TFLM takes only float32 here, found {value}; "
+                f"{op.target.title} takes only float32 here, found {value}; "
                 "export the model with DEQUANTIZE nodes in front of this one",
                 wrong_type=True,
             )

@@ -85,10 +85,12 @@ def lstm(op: Op) -> None:
 
 def _check_features(op: Op) -> None:
     if op.node.inputs[_INPUT_WEIGHTS] is None:
-        op.fail("TFLM has no LSTM without an input gate (CIFG); train with all four gates")
+        op.fail(
+            f"{op.target.title} has no LSTM without an input gate (CIFG); train with all four gates"
+        )
     for feature, indices in _MISSING_FEATURES.items():
         if any(op.node.inputs[index] for index in indices):
-            op.fail(f"TFLM has no LSTM with {feature}; train a plain LSTM")
+            op.fail(f"{op.target.title} has no LSTM with {feature}; train a plain LSTM")
 
 
 def _checked_layer(op: Op, x: Value, batches: int) -> _LstmLayer:
@@ -139,7 +141,9 @@ def _projection_fields(op: Op, layer: _LstmLayer) -> dict[str, Any]:
     pairs = []
     for source, weights in zip([layer.x] * GATES + [layer.hidden] * GATES, matrices, strict=True):
         if weights.quantization is not None and weights.quantization.scales.size > 1:
-            op.fail(f"{weights} has a scale per channel, where TFLM's LSTM takes one per tensor")
+            op.fail(
+                f"{weights} has a scale per channel, where {op.target.title} takes one per tensor"
+            )
         real = rounded(scale_of(source) * scale_of(weights)) / _GATE_SUM_SCALE
         pairs.append(quantize_multiplier(real))
     multipliers, shifts = zip(*pairs, strict=True)

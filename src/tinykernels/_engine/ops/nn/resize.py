@@ -35,8 +35,9 @@ def resize(op: Op, x: Value, taps_kernel: str, kernel: str) -> None:
     # A column past the edge is read from the next row, as in TFLM, so long as there is one.
     furthest = max(rows[-1, :2].tolist()) * input_width + max(columns[-1, :2].tolist())
     if furthest >= input_height * input_width:
+        reader = "LiteRT" if op.target.is_litert else "TFLM"
         op.fail(
-            f"TFLM reads past the end of {x} when it enlarges it to {[height, width]}; "
+            f"{reader} reads past the end of {x} when it enlarges it to {[height, width]}; "
             "resize in smaller steps, or by a power of two"
         )
     op.step(

@@ -73,7 +73,7 @@ def l2_normalization(op: Op) -> None:
     x = op.input(0, FLOAT32, INT8)
     op.check_rank(x, 1, 4)
     if op.activation:
-        op.fail("TFLM takes no fused activation here; make it a node of its own")
+        op.fail(f"{op.target.title} takes no fused activation here; make it a node of its own")
     op.step(
         typed("l2_normalization", x.dtype),
         **_rows(op, x, x.dtype),

@@ -21,7 +21,7 @@ def transpose_conv(op: Op) -> None:
     x, weights, _ = weighted_operands(op, _INPUT, _WEIGHTS, bias_at=len(op.node.inputs))
     bias = op.optional_input(_BIAS, *_BIAS_TYPES[x.dtype])
     if weights.special_type:
-        op.fail(f"TFLM takes no int4 weights here, found {weights}", wrong_type=True)
+        op.fail(f"{op.target.title} takes no int4 weights here, found {weights}", wrong_type=True)
     operands = Operands(x, weights, bias)
     y, window = transposed_output(op, operands)
     emit_transposed(op, operands, y, window, _finish(op, x, weights, y))

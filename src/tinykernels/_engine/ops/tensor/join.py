@@ -34,7 +34,7 @@ def _concatenation_operands(op: Op) -> tuple[list[Value], int]:
     op.check_rank(first, 1, most_axes(op, 6))
     parts = op.inputs(first.dtype)
     if op.activation:
-        op.fail("TFLM takes no fused activation here")
+        op.fail(f"{op.target.title} takes no fused activation here")
     axis = checked_axis(op, op.option("axis"), first.rank)
     others = first.shape[:axis] + first.shape[axis + 1 :]
     for part in parts:

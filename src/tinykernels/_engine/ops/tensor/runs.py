@@ -8,7 +8,7 @@ from ...lowering import Op, builtin
 from ._strided import Strided, copy, give
 
 
-class Grid(NamedTuple):
+class Runs(NamedTuple):
     """A grid of runs of elements, which may overlap."""
 
     start: int
