@@ -117,7 +117,7 @@ def test_the_setting_refuses_what_it_cannot_give(monkeypatch, through):
         ("must be specified", lambda m, path: m.Interpreter()),
         ("Can't both provide", lambda m, path: m.Interpreter(path, b"more")),
         ("not a valid Flatbuffer", lambda m, path: m.Interpreter(model_content=b"short")),
-        ("index 4 exceeds max tensor", lambda m, path: m.Interpreter(path).get_tensor(4)),
+        ("exceeds max tensor index 4", lambda m, path: m.Interpreter(path).get_tensor(4)),
         ("subgraph_index is out of", lambda m, path: m.Interpreter(path).get_tensor_details(1)),
         (
             "Unrecognized passed in op resolver type: test",

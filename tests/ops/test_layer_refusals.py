@@ -52,7 +52,7 @@ def test_lstm_forms_on_which_tflm_gives_garbage(dtype, operands, change, message
 @pytest.mark.parametrize(
     ("left", "right", "message"),
     [
-        (tensor((2, 3), i16, 1), tensor((3, 2), i8, 1), "of one type"),
+        (tensor((2, 3), i16, 1), tensor((3, 2), i8, 1), "cannot multiply these types"),
         (tensor((2, 3), f32), tensor((4, 2), f32), "inner lengths"),
         (tensor((2, 2, 3), f32), tensor((3, 3, 2), f32), "do not broadcast"),
         (tensor(3, f32), tensor((3, 2), f32), "2 to 5 axes"),

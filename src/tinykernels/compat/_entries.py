@@ -38,10 +38,10 @@ class Entry(Session):
     def tensor(self, index: int) -> Tensor:
         tensors, index = self.graph.tensors, operator.index(index)
         if not 0 <= index < len(tensors):
+            # Tests match LiteRT's phrase, which gives the count as the highest index.
             raise ValueError(
-                f"Invalid tensor index {index} exceeds max tensor index {len(tensors) - 1}"
-                if index > 0
-                else f"Invalid tensor index {index}"
+                f"Invalid tensor index {index} exceeds max tensor index {len(tensors)}: "
+                f"the graph's {len(tensors)} tensors are numbered from 0"
             )
         return tensors[index]
 

@@ -22,7 +22,9 @@ def _blocks(op: Op) -> tuple[Array, Array]:
     assert tensor.blocks is not None
     size, scales, zero_points = tensor.blocks.size, tensor.blocks.scales, tensor.blocks.zero_points
     if weights.data is None or not weights.special_type or weights.rank != 2 or not weights.size:
-        op.fail(f"blockwise weights must be a constant int4 matrix, found {weights}")
+        op.fail(
+            f"weights with BlockwiseQuantization must be a constant int4 matrix, found {weights}"
+        )
     rows, depth = weights.shape
     if size < 2 or size % 2 or depth % size:
         op.fail(f"the block size must be even and divide the rows of {weights}, found {size}")

@@ -59,7 +59,7 @@ def layout_of(isa: str, dtype: DType) -> ProductLayout:
     return ProductLayout(*words.tolist())
 
 
-class _Runs(NamedTuple):
+class _TapRuns(NamedTuple):
     """A window as runs of neighbouring inputs."""
 
     runs_down: int
@@ -67,14 +67,14 @@ class _Runs(NamedTuple):
     run_taps: int
 
 
-def _runs_of(product: Product) -> _Runs:
+def _runs_of(product: Product) -> _TapRuns:
     _, height, width, depth = product.weights.shape
     rows, columns = product.window
     if product.groups > 1 or columns.dilation > 1:
-        return _Runs(height, width, depth)
+        return _TapRuns(height, width, depth)
     if rows.dilation > 1 or width != columns.padded_size:
-        return _Runs(height, 1, width * depth)
-    return _Runs(1, 1, height * width * depth)
+        return _TapRuns(height, 1, width * depth)
+    return _TapRuns(1, 1, height * width * depth)
 
 
 def _packed_weights(_: Network) -> dict[Hashable, Value]:
