@@ -9,6 +9,7 @@ __all__ = [
     "MFCC",
     "SVDF",
     "Adaptation",
+    "AnomalyEvaluation",
     "Comparison",
     "Delay",
     "Evaluation",
@@ -18,6 +19,7 @@ __all__ = [
     "Inspection",
     "Model",
     "ModelError",
+    "RegressionEvaluation",
     "Run",
     "Stacker",
     "UnsupportedOpError",
@@ -63,7 +65,14 @@ if _typing.TYPE_CHECKING:
     from ._tools.adapt import Adaptation, adapt
     from ._tools.check import Verdict, check
     from ._tools.compare import Comparison, compare
-    from ._tools.evaluate import Evaluation, WakeWordEvaluation, evaluate, evaluate_wake_word
+    from ._tools.evaluate import (
+        AnomalyEvaluation,
+        Evaluation,
+        RegressionEvaluation,
+        WakeWordEvaluation,
+        evaluate,
+        evaluate_wake_word,
+    )
     from ._tools.export import Export, export
     from ._tools.inspect import Inspection, inspect
     from ._tools.run import FileResult, Run, run
@@ -87,7 +96,8 @@ else:
         "_tools.adapt": "Adaptation adapt",
         "_tools.check": "Verdict check",
         "_tools.compare": "Comparison compare",
-        "_tools.evaluate": "Evaluation WakeWordEvaluation evaluate evaluate_wake_word",
+        "_tools.evaluate": "AnomalyEvaluation Evaluation RegressionEvaluation WakeWordEvaluation "
+        "evaluate evaluate_wake_word",
         "_tools.export": "Export export",
         "_tools.inspect": "Inspection inspect",
         "_tools.run": "FileResult Run run",

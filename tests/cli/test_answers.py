@@ -149,5 +149,5 @@ def test_each_row_of_a_batch_is_an_answer(tmp_path):
 
 
 def test_an_unknown_task(tmp_path, data):
-    with pytest.raises(ValueError, match="expected classes, found 'boxes'"):
+    with pytest.raises(ValueError, match="or anomaly, found 'boxes'"):
         tk.evaluate(echo_model(tmp_path, (1, 3)), data, task="boxes")

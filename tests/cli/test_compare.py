@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tinykernels as tk
-from support.builders import constant, f32, i8, node, tensor
+from support.builders import constant, f32, i8, node, tensor, to_bytes
 from support.command import command, command_json, echo_model, save_model
 
 RNG = np.random.default_rng(0)
@@ -99,3 +99,60 @@ def test_converted_pairs_match_layer_for_layer(corpus, tmp_path, name):
     found = command_json("compare", *pair, tmp_path, "--target", "litert")
     assert found["unmatched"] == 0
     assert len(found["layers"]) > 5
+
+
+def test_both_models_are_scored_against_a_truth(models, tmp_path):
+    real = (X @ (WIDE + NARROW).T)[:, 0]
+    np.save(truth := tmp_path / "y.npy", real)
+    stored = i8(np.rint(X * 127))
+    answers = tk.Model(models[1]).run(stored)[:, 0]
+    found = command_json("compare", *models, tmp_path / "x.npy", "--truth", truth)
+    assert found["task"] == "regression"
+    assert found["figures"]["float"]["mae"] < 1e-6
+    assert found["figures"]["quantized"]["mae"] == pytest.approx(abs(answers * 0.1 - real).mean())
+
+    # Integers are the quantized model's input, and the float model gets what they stand for.
+    classes = (stored @ (WIDE + NARROW).T).argmax(-1).ravel()
+    result = tk.compare(*models, stored, truth=classes)
+    expected = (answers.argmax(-1) == classes).mean()
+    assert result.figures == {"float": {"accuracy": 1}, "quantized": {"accuracy": expected}}
+    assert f"{expected:.4g}" in str(result)
+
+
+def joined(scale):
+    """It splits its input, and joins the halves again."""
+    x, first, second, both = (
+        tensor((1, size), i8, scale) if scale else tensor((1, size), f32) for size in (4, 2, 2, 4)
+    )
+    return [
+        node("SPLIT", [constant(1), x], [first, second], num_splits=2),
+        node("CONCATENATION", [first, second], both, axis=-1),
+    ]
+
+
+@pytest.mark.parametrize(("reach", "is_squeezed"), [(1, True), (40, False), (0, False)])
+def test_a_part_that_is_squeezed_by_a_shared_scale(reach, is_squeezed):
+    x = RNG.uniform(0, 1, (50, 4)) * [100, 100, reach, reach]
+    result = tk.compare(to_bytes(joined(None)), to_bytes(joined(1.0)), x)
+    expected = [(None, 2, 3), (None, 3, 4), (1, 2, 4)] * is_squeezed
+    assert [(part.node, part.start, part.stop) for part in result.squeezed] == expected
+    assert any("node 1 (CONCATENATION)" in text for text in result.warnings) == is_squeezed
+
+
+def test_the_scores_beside_boxes(corpus):
+    folder = corpus / "cases/squeezed-scores"
+    (part,) = tk.compare(
+        *(folder / n for n in ("float.tflite", "int8.tflite", "data.npy"))
+    ).squeezed
+    assert (part.op, part.start, part.stop) == ("CONCATENATION", 4, 8)
+
+
+@pytest.mark.parametrize("padding", [-np.inf, np.finfo(f32).min])
+def test_infinite_padding_is_no_noise(padding):
+    def padded(value, *scale):
+        x, y = tensor((1, 6), value.dtype, *scale), tensor((1, 8), value.dtype, *scale)
+        amounts = constant(np.int32([[0, 0], [1, 1]]))
+        return to_bytes(node("PADV2", [x, amounts, constant(value, *scale)], y))
+
+    source, result = tk.compare(padded(f32([padding])), padded(i8([-128]), 1 / 127), X).layers
+    assert (result.snr_db, result.saturated) == (pytest.approx(source.snr_db, abs=0.01), 0)

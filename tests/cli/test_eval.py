@@ -9,7 +9,7 @@ import pytest
 import tinykernels as tk
 from support.builders import constant, f32, i8, i32, node, tensor, type_code
 from support.command import command, command_json, echo_model, save_model
-from tinykernels._tools.evaluate.evaluation import wilson_interval
+from tinykernels._tools.evaluate.accuracy import wilson_interval
 
 # The model's scores are its input.
 FILES = {
@@ -120,7 +120,7 @@ def test_some_of_many_numbered_classes(tmp_path):
         ("fname,Label,verified\n", "{name},{label},1"),
         ("split;file;class_id;notes\n", "test;{name};{number};"),
         ("label,file\n", "{label},{name}"),
-        ("", "{path},3,{number},2560,512"),
+        ("", "{path},3,{number},3,1"),
     ],
 )
 def test_a_table_of_classes(model, data, head, row):
@@ -206,7 +206,7 @@ def test_an_answer_of_nan_is_never_right(tmp_path):
 @pytest.mark.parametrize(("least", "status"), [("0.625", 0), ("62.5%", 0), ("0.63", 1), ("x", 2)])
 def test_min_accuracy(model, data, least, status):
     said = command("eval", model, data, "--min-accuracy", least, status=status).output
-    assert ("5 of 8 is below 63%" in said) == (status == 1)
+    assert ("accuracy of 0.625 is below 0.63" in said) == (status == 1)
 
 
 @pytest.mark.parametrize(("pool", "correct"), [("mean", 6), ("peak", 5)])
@@ -214,7 +214,7 @@ def test_several_steps_in_a_file(model, data, pool, correct):
     (data / "cat/long.csv").write_text("3,0,0\n3,0,0\n0,4,0\n")
     result = tk.evaluate(model, data, pool=pool)
     assert result.correct == correct
-    assert f"highest {pool} wins" in result.notes[-1]
+    assert f"the pool is {pool}" in result.notes[-1]
 
 
 def test_each_window_of_a_table_is_an_answer(model, data):
@@ -248,7 +248,7 @@ def test_one_score_and_an_index(tmp_path, data):
         ("", "give DATA, or both"),
         ("--positives data", "give DATA, or both"),
         ("--positives data --negatives data", "a wake-word model has one score"),
-        ("nowhere", "expected a folder, found nothing"),
+        ("nowhere", "a folder or a file, found nothing"),
         ("data/cat", "pass --truth"),
         ("data --plot p.pdf", "expected a .png file"),
     ],

@@ -6,6 +6,7 @@ import zlib
 import numpy as np
 import pytest
 
+import tinykernels as tk
 from support.builders import f32, i8, i16, node, tensor, u8
 from support.command import (
     command,
@@ -210,3 +211,22 @@ def test_eight_bits_get_what_firmware_feeds(tmp_path, dtype, scale, zero_point):
     Image.fromarray(shades).save(path := tmp_path / "a.png")
     model = echo_model(tmp_path, (1, 16, 16, 1), dtype, scale, zero_point)
     assert steps_of(model, path) == [list(range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1))]
+
+
+@pytest.mark.parametrize(
+    ("interpolation", "crop", "expected"),
+    [  # from tf.image.resize and Keras's smart_resize, in TensorFlow 2.22
+        ("bilinear", False, [[26.916666, 113.25, 199.58333], [34.416664, 120.75, 207.08333]]),
+        ("bilinear", True, [[84.25, 139.75], [89.25, 144.75], [94.25, 149.75]]),
+        ("nearest", False, [[40, 114, 188], [46, 120, 194]]),
+        ("nearest", True, [[74, 148], [80, 154], [86, 160]]),
+    ],
+)
+def test_resizing_as_tensorflow_does(tmp_path, interpolation, crop, expected):
+    Image.fromarray(np.uint8(np.arange(35).reshape(5, 7) * 37 % 256)).save(tmp_path / "a.png")
+    model = echo_model(tmp_path, (1, *np.shape(expected), 1))
+    (file,) = tk.run(
+        model, tmp_path / "a.png", pixels="0:255", interpolation=interpolation, crop=crop
+    )
+    assert file.outputs[0].ravel().tolist() == f32(expected).ravel().tolist()
+    assert f"({interpolation}, as TensorFlow and Keras do)" in file.notes[0]

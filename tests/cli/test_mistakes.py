@@ -46,7 +46,7 @@ def test_an_unknown_command(name, advice):
 def test_a_wildcard_for_eval(model):
     options = "--positives", "a.wav", "b.wav", "c.wav", "--negatives", "no"
     assert "repeat the option before b.wav" in command("eval", model, *options, status=2).output
-    assert "the one folder" in command("eval", model, "test/cat", "test/dog", status=2).output
+    assert "DATA is one folder" in command("eval", model, "test/cat", "test/dog", status=2).output
 
 
 def test_a_high_peak_without_a_mark_is_explained(tmp_path):

@@ -51,7 +51,8 @@ def folder(tmp_path):
 
 def test_the_table_marks_the_right_file(model, folder):
     lines = command("run", model, folder).output.splitlines()
-    assert lines[0].startswith("front end: microwakeword")
+    lines, notes = lines[:5], lines[5:]
+    assert notes[0].startswith("note: front end: microwakeword")
     assert [line[3:].split("  ")[0] for line in lines[:-1] if line.startswith("*")] == [
         "deep/loud [red] :smile:.WAV"
     ]
@@ -194,6 +195,15 @@ def test_a_closed_pipe_is_quiet(model):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+SAYS_WHEN_IT_RUNS = """
+from tinykernels import __main__, _cli
+
+bar = _cli.progress_bar
+_cli.progress_bar = lambda *given: print(flush=True) or bar(*given)
+__main__.main()
+"""
+
+
 @posix
 def test_ctrl_c_is_quiet_and_leaves_nothing(model, tmp_path):
     audio = save_wav(tmp_path / "a.wav", SAMPLES)
@@ -202,7 +212,7 @@ def test_ctrl_c_is_quiet_and_leaves_nothing(model, tmp_path):
         file.write(b"\xff" * 4)
         file.truncate(4 * 10**9)
     with subprocess.Popen(
-        [*PROGRAM, "run", model, audio, "-o", tmp_path / "y.npy"],
+        [sys.executable, "-c", SAYS_WHEN_IT_RUNS, "run", model, audio, "-o", tmp_path / "y.npy"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -245,7 +255,7 @@ def test_bench(tmp_path):
 def test_okay_nabu_stands_out(corpus):
     model = corpus / "models/esphome-mww/v2_okay_nabu.tflite"
     lines = command("run", model, corpus / "data/pymicro-wakeword").output.splitlines()
-    marked = [line.split()[1] for line in lines[:-1] if line.startswith("*")]
+    marked = [line.split()[1] for line in lines if line.startswith("*")][:-1]
     assert marked == [f"okay_nabu_{k}.wav" for k in (1, 2, 3)]
 
 

@@ -12,9 +12,10 @@ import tinykernels as tk
 from support import constant, f32, i8, like, node, tensor, to_bytes
 from tinykernels._data.errors import FILE_ERRORS
 from tinykernels._data.folders import InputFile
-from tinykernels._data.labels.dataset import from_table
 from tinykernels._data.notes import listening
 from tinykernels._data.setup import Setup
+from tinykernels._data.truth.files import from_table
+from tinykernels._data.truth.numbering import number_classes
 
 from . import values
 from .verdicts import REFUSED, Finding, attempt, notes
@@ -27,6 +28,14 @@ _PIECES = [
     "\n\n",
     "9" * 400,
 ]
+_LIBRARY_WORDS = (
+    "unpack (",
+    "reshape",
+    "empty sequence",
+    "broadcast",
+    "zero-size",
+    "at least one array",
+)
 _FORMATS = "PNG", "JPEG", "BMP", "GIF", "PPM", "TGA"
 
 
@@ -36,13 +45,13 @@ def _echo(shape, dtype):
     return tk.Model(to_bytes(node("RESHAPE", [port, constant([-1])], like(port, port.size))))
 
 
-def _edited(rng, text):
+def edited(rng, text):
     for _ in range(rng.choice((1, 1, 2, 6))):
         text = values.spliced(rng, text, ["", *_PIECES])
     return text
 
 
-def _outcome(name, content, read):
+def outcome_of(name, content, read):
     """What `read` makes of a file of this content. A refusal must be one of ours."""
     notes.append(lambda: repr(content))
 
@@ -50,7 +59,7 @@ def _outcome(name, content, read):
         try:
             return read(path)
         except ValueError as error:
-            if any(words in str(error) for words in ("unpack (", "reshape", "empty sequence")):
+            if any(words in str(error) for words in _LIBRARY_WORDS):
                 raise Finding(f"it did not name the cause: {error}") from error
             raise
 
@@ -64,7 +73,7 @@ def _steps(name, content, model, **options):
         stream = Setup.load(model, options).stream(InputFile(str(path), path.name))
         return np.concatenate([model.run(*block) for block in stream])
 
-    return _outcome(name, content, read)
+    return outcome_of(name, content, read)
 
 
 def table(rng):
@@ -77,7 +86,7 @@ def table(rng):
     if rng.chance(0.2):
         lines = [separator.join(map("{}:{:g}".format, "xyz", row)) for row in rows]
     text, is_whole = rng.choice(["\n", "\r\n"]).join(lines), rng.chance(0.2)
-    content = (text if is_whole else _edited(rng, text)).encode(rng.choice(["utf-8", "utf-16"]))
+    content = (text if is_whole else edited(rng, text)).encode(rng.choice(["utf-8", "utf-16"]))
     options = {} if is_whole else rng.choice([{}, {}, {"hop": 1}, {"columns": "z,0-1"}])
     shape = (1, 2, 3) if is_whole else rng.choice([(1, 2, 3), (1, 2, 3), (1, 6), (1, 1)])
     steps = _steps("a.csv", content, _echo(shape, f32), **options)
@@ -99,11 +108,13 @@ def truth_table(rng):
     def read(path):
         for number in range(3):
             path.with_name(f"{number}.bin").touch()
-        data = from_table(path.parent, path, None, rng.choice([None, "abc"]), 3, [], None)
-        if not (len(data.files) == len(data.classes) > 0 and set(data.classes) <= {0, 1, 2}):
+        data = from_table(path.parent, path, None, [])
+        numbers, _ = number_classes(data.truth.uses(), rng.choice([None, "abc"]), 3, "class")
+        found = data.truth.translated(numbers).ravel().tolist()
+        if not (len(data.files) == len(found) > 0 and set(found) <= {0, 1, 2}):
             raise Finding(f"the table was read as {data}")
 
-    return _outcome("y.csv", _edited(rng, text).encode(), read) is not REFUSED
+    return outcome_of("y.csv", edited(rng, text).encode(), read) is not REFUSED
 
 
 def image(rng):
@@ -119,5 +130,6 @@ def image(rng):
     content = values.damaged(rng, stored.getvalue(), rng.choice((0, 30)))
     shape = rng.choice([(1, 4, 4, 3), (1, 3, 2, 5), (1, 4, 4), (1, 2, 2, 4), (1, 16)])
     with mock.patch("tinykernels._data.images.reader.MAX_IMAGE_PIXELS", 1 << 16):
-        steps = _steps("a.png", content, _echo(shape, i8), resize=True, crop=rng.chance())
+        how = {"interpolation": rng.choice(["antialias", "bilinear", "nearest"])}
+        steps = _steps("a.png", content, _echo(shape, i8), crop=rng.chance(), **how)
     return steps is not REFUSED

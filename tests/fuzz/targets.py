@@ -1,6 +1,6 @@
 """The targets, and their shares of the trials."""
 
-from . import adapting, boards, calls, files, inputs, models, values, verdicts
+from . import adapting, boards, calls, files, inputs, models, scoring, values, verdicts
 
 SHARES = {
     models.graph: 12,
@@ -22,6 +22,7 @@ SHARES = {
     inputs.table: 2,
     inputs.truth_table: 1,
     inputs.image: 1,
+    scoring.scored: 3,
     files.labels: 3,
     files.recording: 1,
 }

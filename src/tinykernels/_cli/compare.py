@@ -18,6 +18,7 @@ from .options import PATH
 @click.argument("quantized", type=PATH)
 @click.argument("data", nargs=-1, required=True, type=PATH)
 @click.option("--plot", type=PATH, help="Draw the noise and saturation of each layer: .png.")
+@options.truth_options
 @options.answer_options
 @options.json_option
 @options.threads_option
@@ -30,8 +31,9 @@ def compare(
 ) -> int:
     """Show what quantization cost, in answers and layer by layer.
 
-    DATA is as INPUT is for run, and needs no classes. Raw files and integer arrays hold the
-    quantized model's input.
+    DATA is as INPUT is for run. With a truth, as for eval, both models are scored too; a folder
+    for each class is its own --truth. Raw files and integer arrays hold the quantized model's
+    input.
 
     Exits with 1 if some file could not be run.
     """

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
-from .._data.notes import listening
+from .._data.notes import Note, listening
 from .._tools.page import Page
 from .._tools.progress import Advance
 
@@ -27,16 +27,19 @@ def terminal(*, aside: bool = False) -> Page:
 
 
 def report(tool: Callable[[], Shown], as_json: bool) -> Shown:
-    """Calls a tool and prints its result. Notes that come before the work are printed at once."""
-    remarks = terminal(aside=as_json)
-    with listening(lambda note: remarks.notes([note])):
-        result = tool()
-    remarks.notes(result._notebook.on_files())
+    """Calls a tool, and prints its answer and then its notes. They also precede an error."""
+    remarks, notes = terminal(aside=as_json), list[Note]()
+    try:
+        with listening(notes.append):
+            result = tool()
+        if as_json:
+            print(json.dumps(result.as_json()), flush=True)
+        else:
+            result._show(terminal())
+        notes += result._notebook.on_files(joined=True)
+    finally:
+        remarks.notes(notes)
     result._show_problems(remarks)
-    if as_json:
-        print(json.dumps(result.as_json()), flush=True)
-    else:
-        result._show(terminal())
     return result
 
 

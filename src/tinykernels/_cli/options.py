@@ -11,11 +11,13 @@ import click
 
 from .._board import builds
 from .._data.audio.frontends import FRONTENDS, SAMPLES
+from .._data.images.resizing import Interpolation
 from .._data.tables.numerals import MARKS
 from .._engine.graph import Shape
 from .._engine.targets import TARGET_NAMES
 from .._stages.audio.quantize import Method
 from .._tools.answers.heads import Task
+from .._tools.evaluate.marking import Pool
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -133,6 +135,18 @@ input_options = _together(
         "--crop", is_flag=True, help="Resize the middle that has the model's proportions."
     ),
     click.option(
+        "--interpolation",
+        type=click.Choice(get_args(Interpolation), case_sensitive=False),
+        help="Resize as Pillow and torchvision do, or with one of TensorFlow's and Keras's "
+        "filters.  [default: antialias]",
+    ),
+    click.option(
+        "--normalize",
+        metavar="MEAN/DEVIATION",
+        help="Give (x - MEAN) / DEVIATION for tables and arrays. Each is one number, or one for "
+        "each column.",
+    ),
+    click.option(
         "--columns", metavar="A,B,...", help="A table's columns: headings, or numbers from 0."
     ),
     click.option(
@@ -151,7 +165,35 @@ answer_options = _together(
     click.option(
         "--task",
         type=click.Choice(get_args(Task), case_sensitive=False),
-        help="Take that output for scores of classes.  [default: inferred]",
+        help="What that output holds: scores of classes, values, or a reconstruction.  "
+        "[default: inferred]",
+    ),
+    click.option(
+        "--reset/--no-reset",
+        default=None,
+        help="Start each step from fresh state.  [default: with a truth, unless the model is a "
+        "stream]",
+    ),
+)
+truth_options = _together(
+    click.option(
+        "--truth",
+        type=PATH,
+        help="The right answers: an .npy or text file for samples, or a table for files.",
+    ),
+    click.option(
+        "--truth-column",
+        metavar="NAME",
+        help="Their column in that table, or else in DATA: a heading, or a number from 0.",
+    ),
+    labels_option,
+    click.option(
+        "--anomaly", metavar="A,B,...", help="The labels that are anomalies.  [default: 1]"
+    ),
+    click.option(
+        "--pool",
+        type=click.Choice(get_args(Pool)),
+        help="How the steps of one file give one answer.  [default: inferred]",
     ),
 )
 threads_option = click.option(

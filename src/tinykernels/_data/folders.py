@@ -27,10 +27,19 @@ class HeldArrays:
         self.arrays = tuple(map(np.asarray, arrays))
 
 
+class ByteWindow(NamedTuple):
+    """Says in bytes how steps slide over a raw file, as MLPerf Tiny's y_labels.csv does."""
+
+    length: int
+    hop: int
+
+
 class InputFile(NamedTuple):
     location: str  # a data set has too many files to make a Path of each
     name: str  # short and unique: the path from the folder that all inputs share
     held: HeldArrays | None = None  # if the caller gave arrays in place of a file
+    no_inputs: tuple[str, ...] = ()  # the columns or arrays in it that hold something else
+    window: ByteWindow | None = None
 
     @property
     def path(self) -> Path:

@@ -6,7 +6,9 @@ import contextlib
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+Item = TypeVar("Item")
 
 
 class Note(NamedTuple):
@@ -15,12 +17,12 @@ class Note(NamedTuple):
     leads: bool = False  # whether it is printed before the others
 
 
-def _unheard(note: Note) -> None:
+def _as_warning(note: Note) -> None:
     if note.is_warning:
         warnings.warn(note.text, stacklevel=2)
 
 
-_listener: ContextVar[Callable[[Note], None]] = ContextVar("listener", default=_unheard)
+_listener: ContextVar[Callable[[Note], None]] = ContextVar("listener", default=_as_warning)
 
 
 def tell(text: str, *, leads: bool = False) -> None:
@@ -47,6 +49,16 @@ class listening:
 
 def muted() -> listening:
     return listening(lambda note: None)
+
+
+def unheard(items: Iterator[Item]) -> Iterator[Item]:
+    """Mutes a reader's notes, since the second reading of a file has nothing new to say."""
+    while True:
+        with muted():
+            item = next(items, None)
+        if item is None:
+            return
+        yield item
 
 
 def prefixed(subject: object) -> listening:
@@ -79,7 +91,7 @@ class Notebook:
         finally:
             notes.sort(key=lambda note: not note.leads)
             self._general += notes
-            for note in notes if outer is not _unheard else ():
+            for note in notes if outer is not _as_warning else ():
                 outer(note)
 
     def add(self, name: str, notes: Iterable[Note]) -> None:
@@ -87,11 +99,17 @@ class Notebook:
             first, more = self._files.get(note, (name, -1))
             self._files[note] = first, more + 1
 
-    def on_files(self) -> list[Note]:
+    def on_files(self, *, joined: bool = False) -> list[Note]:
+        """With `joined`, all the choices that were made for the same files are one note."""
+        groups: dict[object, tuple[str, list[Note]]] = {}
+        for note, (name, more) in self._files.items():
+            subject = f"{name}{f' and {more:,} more' if more else ''}"
+            key = subject if joined and not note.is_warning else note
+            groups.setdefault(key, (subject, []))[1].append(note)
         return [
-            note._replace(text=f"{name}{f' and {more:,} more' if more else ''}: {note.text}")
-            for note, (name, more) in self._files.items()
+            notes[0]._replace(text=f"{subject}: {'; '.join(note.text for note in notes)}")
+            for subject, notes in groups.values()
         ]
 
-    def summary(self) -> list[Note]:
-        return self._general + self.on_files()
+    def summary(self, *, joined: bool = False) -> list[Note]:
+        return self._general + self.on_files(joined=joined)

@@ -11,6 +11,7 @@ from .._engine.targets import TargetName
 from .._stages.audio.frontend import Frontend
 from .._stages.audio.mfcc import MFCC
 from .._stages.audio.quantize import Method
+from .images.resizing import Interpolation
 
 
 class InputOptions(TypedDict, total=False):
@@ -26,6 +27,8 @@ class InputOptions(TypedDict, total=False):
     pixels: str | None
     resize: bool
     crop: bool
+    interpolation: Interpolation | None
+    normalize: str | Sequence[Any] | None
     columns: str | Sequence[str | int] | None
     decimal: Literal["point", "comma"] | None
 

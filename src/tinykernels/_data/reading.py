@@ -8,6 +8,8 @@ from .._engine.runtime.arguments import as_bounded
 from .audio.reader import Conversion
 from .errors import about
 from .images.pixels import Pixels, parse_pixels
+from .images.resizing import ORIGINS, Interpolation
+from .normalizing import Normalization
 from .options import InputOptions
 from .spelling import named
 from .tables.numerals import MARKS
@@ -25,6 +27,8 @@ class Reading:
     crop: bool = False
     columns: tuple[str, ...] = ()
     decimal: str | None = None
+    interpolation: Interpolation = "antialias"
+    normalize: Normalization | None = None
 
     @classmethod
     def of(cls, options: InputOptions) -> Reading:
@@ -44,9 +48,24 @@ class Reading:
             raise ValueError(f"{named('columns')}: a name is empty in {columns!r}")
         with about(named("pixels")):
             pixels = None if (text := options.get("pixels")) is None else parse_pixels(str(text))
-        crop, conversion = (
-            options.get("crop", False),
-            Conversion(bool(options.get("resample")), channel),
+        with about(named("normalize")):
+            units = options.get("normalize")
+            normalize = None if units is None else Normalization.of(units)
+        crop, interpolation = options.get("crop", False), options.get("interpolation")
+        if interpolation not in (None, *ORIGINS):
+            choices = ", ".join(ORIGINS)
+            raise ValueError(
+                f"{named('interpolation')}: expected {choices}, found {interpolation!r}"
+            )
+        return cls(
+            hop=hop,
+            conversion=Conversion(bool(options.get("resample")), channel),
+            pcm=bool(options.get("pcm")),
+            pixels=pixels,
+            resize=bool(options.get("resize") or crop or interpolation),
+            crop=crop,
+            columns=keys,
+            decimal=decimal,
+            interpolation=interpolation or "antialias",
+            normalize=normalize,
         )
-        resize = options.get("resize") or crop
-        return cls(hop, conversion, bool(options.get("pcm")), pixels, resize, crop, keys, decimal)

@@ -2,13 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from .._engine.graph import Array, Shape
 from .arrays.reader import Block
 from .notes import caution, tell
 from .spelling import named
 from .windows import windows
+
+
+class Channels(NamedTuple):
+    """Describes a sensor's log: its columns, and how steps slide over its rows."""
+
+    names: list[str]
+    length: int
+    hop: int
+
+
+LogWatcher = Callable[[Channels, Array], None]  # is shown rows in the file's own units
+
+
+def watched(rows: Iterable[Array], channels: Channels, watch: LogWatcher | None) -> Iterator[Array]:
+    for block in rows:
+        if watch:
+            watch(channels, block)
+        yield block
 
 
 def caution_about_hop() -> None:
@@ -39,14 +58,14 @@ def slid(rows: Iterator[Array], length: int, hop: int | None, shape: Shape) -> I
         tell(f"the last {left} of its {count} rows fill no step, and are left out")
 
 
-def in_step(sources: Sequence[Iterator[Array]]) -> Iterator[Block]:
-    """Blocks of equal length, from sources that may cut their rows differently."""
+def in_step(*sources: Iterator[Block]) -> Iterator[Block]:
+    """Joins the blocks of sources that may cut their steps differently."""
     waiting = [next(source, None) for source in sources]
     while len(blocks := [block for block in waiting if block is not None]) == len(sources):
-        rows = min(map(len, blocks))
-        yield tuple(block[:rows] for block in blocks)
+        rows = min(len(block[0]) for block in blocks)
+        yield tuple(array[:rows] for block in blocks for array in block)
         waiting = [
-            block[rows:] if len(block) > rows else next(source, None)
+            tuple(array[rows:] for array in block) if len(block[0]) > rows else next(source, None)
             for block, source in zip(blocks, sources, strict=True)
         ]
     if blocks:

@@ -162,6 +162,11 @@ def paths_among(sources: Iterable[InputSource | None]) -> list[Path]:
     return [Path(each) for each in _flattened(sources) if isinstance(each, str | os.PathLike)]
 
 
+def only_paths(*options: object) -> list[Path]:
+    """Returns those of these options that may name a file, rather than hold values."""
+    return [Path(each) for each in options if isinstance(each, str | os.PathLike)]
+
+
 def _flattened(sources: Iterable[Any]) -> Iterator[Any]:
     # A tuple of arrays is one input, and any other list or tuple is several.
     for source in sources:

@@ -11,23 +11,25 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .._engine.graph import INT16, Array, Graph
+from .._engine.graph import FLOAT32, INT16, Array, Graph
 from .arrays.feed import array_steps
 from .arrays.reader import Archive, Block, StoredArray, in_memory, open_npy, read_raw_steps
 from .audio import reader as audio
 from .audio.feed import Feed, Watcher
 from .audio.frontends import SAMPLES, frontend_question
 from .audio.saved_features import are_features
-from .folders import HeldArrays, InputFile
+from .folders import ByteWindow, HeldArrays, InputFile
 from .images.feed import ImageFeed
 from .kinds import HEAD_BYTES, READABLE, has_rows_of_numbers, kind_by_content
 from .notes import caution, tell
 from .reading import Reading
 from .regular import open_regular, read_head
-from .samples import caution_about_hop
+from .samples import LogWatcher, caution_about_hop
 from .spelling import given, named
-from .tables.feed import table_steps
+from .tables.feed import open_log, table_steps
 from .text import open_text
+from .values import stored
+from .windows import windows
 
 _FEATURE_ROWS = 4096
 _PCM_SAMPLES = 1 << 16
@@ -75,13 +77,21 @@ class InputStream:
     reading: Reading
     watch: Watcher | None = None  # is shown the features or samples
     watch_image: Watcher | None = None
+    watch_log: LogWatcher | None = None
     report: Callable[[int], None] = lambda position: None  # is told how many bytes are done
     silence: int = 0  # samples that follow a recording or its saved features
     is_timed: bool = False  # known once reading has begun: whether `feed` gave the steps
     is_stored: bool = False  # likewise: whether the file holds the input's own integers or bytes
     samples: int = 0
+    steps: int = 0  # so far
 
     def __iter__(self) -> Iterator[Block]:
+        self.steps = 0
+        for block in self._read():
+            self.steps += len(block[0])
+            yield block
+
+    def _read(self) -> Iterator[Block]:
         if self.file.held:
             yield from self._held(self.file.held)
             return
@@ -94,6 +104,7 @@ class InputStream:
     def _held(self, held: HeldArrays) -> Iterator[Block]:
         arrays = list(map(in_memory, held.arrays))
         if self.feed and _holds_samples(held):
+            self._refuse_normalizing()
             tell(f"read as samples at {self.feed.sample_rate} Hz")
             return self._recording(self.feed, arrays[0].blocks((), _PCM_SAMPLES))
         return self._array(arrays[0]) if len(arrays) == 1 else self._arrays(arrays)
@@ -105,6 +116,8 @@ class InputStream:
             kind_by_content(head, os.path.splitext(self.file.location)[1]),
             self.graph.inputs,
         )
+        if kind in ("image", "audio", "raw"):
+            self._refuse_normalizing()
         if kind == "image" and len(head) < HEAD_BYTES:
             return iter([(self.images.step(head, self.watch_image),)])
         if self.reading.columns and kind in ("npy", "npz", "raw"):
@@ -117,22 +130,32 @@ class InputStream:
             case "table":
                 return self._table(file)
             case "npz":
-                return self._arrays(Archive(file).inputs(ports))
+                return self._arrays(Archive(file, self.file.no_inputs).inputs(ports))
             case "npy":
                 return self._array(open_npy(file))
+            case "raw" if self.file.window:
+                return self._raw_windows(file, self.file.window)
             case "raw" if not self.reading.pcm:
                 return self._raw(file, head)
         if kind not in READABLE:
             raise ValueError(f"it is no input, but {kind}")
         return self._audio(file, is_bare=kind == "raw")
 
+    def _refuse_normalizing(self) -> None:
+        if self.reading.normalize:
+            raise ValueError(
+                f"{named('normalize')} is for tables and arrays; images take {named('pixels')}"
+            )
+
     def _table(self, file: BinaryIO) -> Iterator[Block]:
         with open_text(file) as text:
-            yield from table_steps(text, self.graph.inputs, self.reading)
+            log = open_log(text, self.graph.inputs, self.reading, self.file.no_inputs)
+            yield from table_steps(log, self.graph.inputs, self.reading, self.watch_log)
 
     def _array(self, array: StoredArray) -> Iterator[Block]:
         if self.feed is None or not are_features(array, self.feed):
             return self._arrays([array])
+        self._refuse_normalizing()
         self.is_timed = True
         rows = array.blocks(array.shape[1:], _FEATURE_ROWS)
         if self.silence:
@@ -140,8 +163,8 @@ class InputStream:
         return zip(self.feed.steps_of_rows(rows, self.watch))
 
     def _arrays(self, arrays: list[StoredArray]) -> Iterator[Block]:
-        self.is_stored = any(array.dtype.kind != "f" for array in arrays)
-        return array_steps(arrays, self.graph.inputs, self.reading.hop)
+        self.is_stored = not self.reading.normalize and any(a.dtype.kind != "f" for a in arrays)
+        return array_steps(arrays, self.graph.inputs, self.reading, self.watch_log)
 
     def _raw(self, file: BinaryIO, head: bytes) -> Iterator[Block]:
         feed, ports, self.is_stored = self.feed, self.graph.inputs, True
@@ -157,6 +180,26 @@ class InputStream:
             caution_about_hop()
         tell(f"read as raw bytes of {', '.join(f'{p.type_name}{list(p.shape)}' for p in ports)}")
         return read_raw_steps(file, os.fstat(file.fileno()).st_size, ports)
+
+    def _raw_windows(self, file: BinaryIO, window: ByteWindow) -> Iterator[Block]:
+        """Reads a file of MLPerf Tiny, whose window's length shows the type of its values."""
+        port, *others = self.graph.inputs
+        dtype = FLOAT32 if window.length == port.size * FLOAT32.itemsize else port.dtype
+        count, odd = divmod(os.fstat(file.fileno()).st_size, dtype.itemsize)
+        hop, is_split = divmod(window.hop, dtype.itemsize)
+        if others or window.length != port.size * dtype.itemsize or not hop or is_split or odd:
+            raise ValueError(
+                f"windows of {window.length} bytes that start {window.hop} apart do not fit "
+                f"this file and {port}"
+            )
+        tell(f"read as raw {dtype}, in windows of {port.size} values that start {hop} apart")
+        self.is_stored = dtype != FLOAT32
+        values = StoredArray(file, (count,), dtype.newbyteorder("<")).blocks((), _PCM_SAMPLES)
+        if count < port.size:
+            raise ValueError(f"one step needs {port.size} values, but it has {count}")
+        return zip(
+            windows(values if self.is_stored else stored(values, port), port.size, hop, port.shape)
+        )
 
     def _audio(self, file: BinaryIO, is_bare: bool) -> Iterator[Block]:
         if (feed := self.feed) is None:

@@ -19,24 +19,34 @@ cdef void add_up_noise(
     cdef float signal[SUMS]
     cdef float noise[SUMS]
     cdef int32_t outside[SUMS]
+    cdef int32_t infinite[SUMS]
+    cdef float value
+    cdef bint counts
     cdef size_t start = 0, end, k, count
     while start < size:
         memset(signal, 0, sizeof(signal))
         memset(noise, 0, sizeof(noise))
         memset(outside, 0, sizeof(outside))
+        memset(infinite, 0, sizeof(infinite))
         end = min(start + <size_t>SUMS * SUMS, size)
         while start < end:
             count = min(end - start, <size_t>SUMS)
             for k in range(count):
-                gap = (<float>stored[start + k] - zero_point) * scale - real[start + k]
-                signal[k] += real[start + k] * real[start + k]
+                # A converter may pad with the lowest float in place of minus infinity.
+                counts = (real[start + k] > <float>-1e30) & (real[start + k] < <float>1e30)
+                value = real[start + k] if counts else 0
+                gap = (<float>stored[start + k] - zero_point) * scale - value
+                gap = gap if counts else 0
+                signal[k] += value * value
                 noise[k] += gap * gap
-                outside[k] += (real[start + k] < low) | (real[start + k] > high)
+                outside[k] += counts & ((value < low) | (value > high))
+                infinite[k] += 1 - counts
             start += count
         for k in range(<size_t>SUMS):
             totals[0] += signal[k]
             totals[1] += noise[k]
             totals[2] += outside[k]
+            totals[3] += infinite[k]
 
 
 def add_noise(cnp.ndarray totals not None, stored, real, cnp.ndarray given not None):

@@ -54,9 +54,12 @@ class Page:
     def complain(self, message: object) -> None:
         self.aside(f"error: {message}", "red")
 
+    def _note(self, message: object) -> None:
+        self.say(f"note: {message}", "dim")
+
     def notes(self, notes: Sequence[Note]) -> None:
         """Writes the first few notes, and then the first few warnings."""
-        for is_warning, write, noun in (False, self.say, "note"), (True, self.warn, "warning"):
+        for is_warning, write, noun in (False, self._note, "note"), (True, self.warn, "warning"):
             texts = [note.text for note in notes if note.is_warning == is_warning]
             for text in texts[:_MOST_NOTES]:
                 write(text)

@@ -54,9 +54,9 @@ class Result:
         from .page import Page  # slow to import
 
         page = Page(text := io.StringIO(), text)
-        page.notes(self._notebook.summary())
-        self._show_problems(page)
         self._show(page)
+        page.notes(self._notebook.summary(joined=True))
+        self._show_problems(page)
         return text.getvalue().removesuffix("\n")
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:

@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from .._data.arrays.reader import Block, rebatched, rows_per_block
 from .._data.errors import FILE_ERRORS, reason
 from .._data.extras import require
@@ -31,6 +33,7 @@ from .._model import slider_of
 from .._native import Instance
 from .progress import Advance, progress
 from .result import Failure, ResultOnFiles
+from .state import StateRule
 from .trace import as_tuple
 
 Value = TypeVar("Value")
@@ -61,7 +64,8 @@ class FileJob(Generic[Value]):
 
     needs_streams = False  # whether `judge` must see a stream before it is read
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, state: StateRule | None = None) -> None:
+        self.state = state or StateRule(setup.network)
         self.setup, self._spells_flags = setup, spells_flags()
         self._is_stopped, self._local = False, threading.local()
 
@@ -155,7 +159,9 @@ class FileJob(Generic[Value]):
         with spelling(self._spells_flags):
             outcomes: list[Outcome[Value]] = [Outcome(file) for file in files]
             streams = [self.stream(file) for file in files]
-            done = self._together(outcomes, streams) if files[1:] else 0
+            done = (
+                self._together(outcomes, streams) if files[1:] and not self.state.may_reset else 0
+            )
             for outcome, stream in zip(outcomes[done:], streams[done:], strict=True):
                 outcome.error, outcome.notes = None, []
                 if advance and len(files) == 1:
@@ -168,16 +174,20 @@ class FileJob(Generic[Value]):
         try:
             with listening(outcome.notes.append):
                 outcome.value = self.judge(outcome.file, stream, steps)
+                if stream.steps > 1:
+                    self.state.explain(stream)
         except FILE_ERRORS as error:
             outcome.error = reason(error)
 
-    def _steps(self, blocks: Iterable[Block]) -> Steps:
+    def _steps(self, stream: InputStream) -> Steps:
         """Runs one stream as it is read."""
         program = program_of(self.setup.model)
         instance = self.fresh(program)
         slider = slider_of(self.setup.model)
-        for block in rebatched(blocks, rows_per_block(program.outputs)):
-            if len(block) == 1 and not block[0].flags.c_contiguous:
+        for block in rebatched(stream, rows_per_block(program.outputs)):
+            if self.state.resets(stream):
+                yield block, self.run_apart(program, instance, block)
+            elif len(block) == 1 and not block[0].flags.c_contiguous:
                 outputs = slider.run(block[0], lambda some: self.run(program, instance, (some,)))
                 yield block, as_tuple(outputs)
             else:
@@ -194,6 +204,14 @@ class FileJob(Generic[Value]):
     def run(self, program: Program, instance: Instance, block: Block) -> Block:
         self._check()
         return as_tuple(execute(program, instance, block, None, True))
+
+    def run_apart(self, program: Program, instance: Instance, block: Block) -> Block:
+        """Runs each step from fresh state."""
+        results = []
+        for step in rebatched([block], 1):
+            instance.reset()
+            results.append(self.run(program, instance, step))
+        return tuple(map(np.concatenate, zip(*results, strict=True)))
 
     def _check(self) -> None:
         if self._is_stopped:

@@ -87,7 +87,10 @@ class Tracer:
         self._flags = [tensors.index(flag) for flag in self._unwritten.flags]
         self.masks: Masks = {}
 
-    def step(self, inputs: Block) -> None:
+    def step(self, inputs: Block, resets: bool = False) -> None:
+        if resets:
+            self._model.reset()
+            self._unwritten = Unwritten(network_of(self._model))
         self._model(*inputs)
         self.masks = self._unwritten.step([bool(self._model.tensor(i)) for i in self._flags])
 
@@ -114,9 +117,9 @@ class Answers:
         }
         self.notes = {key: str(place) for key, place in self._places.items()}
 
-    def add(self, block: Block) -> None:
+    def add(self, block: Block, resets: bool) -> None:
         for inputs in each_step([block]):
-            self._tracer.step(inputs)
+            self._tracer.step(inputs, resets)
             for key, place in self._places.items():
                 self._add_mask(key, place.tensor)
                 self.arrays[key].append(self._tracer.value(place)[None])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -19,3 +21,7 @@ def clock(seconds: float) -> str:
 
 def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
+
+
+def first_few(values: Sequence[float], most: int = 4) -> str:
+    return " ".join(f"{value:.4g}" for value in values[:most]) + " ..." * (len(values) > most)

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from ..._engine.graph import Array, Shape, Tensor
 from ..._engine.runtime.sliding import fills_in_order
 from ..notes import tell
-from ..samples import caution_about_hop, in_step, long_axes, slid
+from ..reading import Reading
+from ..samples import Channels, LogWatcher, caution_about_hop, in_step, long_axes, slid, watched
 from ..spelling import given
 from ..values import is_quantized, stored
 from .reader import Block, StoredArray, rows_per_block
@@ -17,8 +18,12 @@ _BLOCK_VALUES = 1 << 17
 
 
 def array_steps(
-    arrays: Sequence[StoredArray], ports: Sequence[Tensor], hop: int | None
+    arrays: Sequence[StoredArray],
+    ports: Sequence[Tensor],
+    reading: Reading,
+    watch: LogWatcher | None,
 ) -> Iterator[Block]:
+    hop, normalization = reading.hop, reading.normalize
     if len(arrays) != len(ports):
         raise ValueError(
             f"the model has {len(ports)} inputs; give an .npz file with input_0, input_1 and so on"
@@ -27,17 +32,26 @@ def array_steps(
     widths = [_row_width(array.shape, port) if hop else None for array, port in pairs]
     if hop and not any(widths):
         caution_about_hop()
+    for array, port in pairs:
+        _check_type(array, port, normalization is not None)
     steps = [_count(a, port, width, hop) for (a, port), width in zip(pairs, widths, strict=True)]
     if len(set(steps)) > 1:
         raise ValueError(f"the inputs must have equally many steps, found {steps}")
 
     def steps_of(array: StoredArray, port: Tensor, width: int | None) -> Iterator[Array]:
         if width is None:
-            return _typed(array.blocks(port.shape, rows_per_block(ports)), array, port)
-        rows = _typed(array.blocks((width,), max(_BLOCK_VALUES // width, 1)), array, port)
-        return slid(rows, port.size // width, hop, port.shape)
+            blocks, shapes = array.blocks(port.shape, rows_per_block(ports)), _samples(array, port)
+        else:
+            channels = Channels(list(map(str, range(width))), port.size // width, hop or 1)
+            blocks = array.blocks((width,), max(_BLOCK_VALUES // width, 1))
+            blocks, shapes = watched(blocks, channels, watch), [(width,)]
+        if normalization:
+            blocks = stored(normalization.applied(blocks, shapes), port)
+        else:
+            blocks = _typed(blocks, array, port)
+        return blocks if width is None else slid(blocks, channels.length, hop, port.shape)
 
-    return in_step([steps_of(*pair, width) for pair, width in zip(pairs, widths, strict=True)])
+    return in_step(*map(zip, map(steps_of, arrays, ports, widths)))
 
 
 def _row_width(shape: Shape, port: Tensor) -> int | None:
@@ -54,9 +68,24 @@ def _row_width(shape: Shape, port: Tensor) -> int | None:
     return width if fits and is_unswapped else None
 
 
-def _count(array: StoredArray, port: Tensor, width: int | None, hop: int | None) -> int:
-    if array.dtype.kind != "f" or not (is_quantized(port) or port.dtype.kind == "f"):
+def _samples(array: StoredArray, port: Tensor) -> list[Shape]:
+    """Returns the shape of a step in the array, if it has axes for one, and in the model."""
+    tails = (array.shape[start:] for start in reversed(range(len(array.shape))))
+    return [*(tail for tail in tails if math.prod(tail) == port.size), port.shape]
+
+
+def _check_type(array: StoredArray, port: Tensor, is_normalized: bool) -> None:
+    takes_reals = is_quantized(port) or port.dtype.kind == "f"
+    if is_normalized or (takes_reals and array.dtype.kind == "f"):
+        return
+    try:
         array.check_dtype(port)
+    except ValueError as error:
+        advice = f"; if they are real values, pass {given('normalize', '0/1')} or their own units"
+        raise ValueError(f"{error}{advice if takes_reals else ''}") from None
+
+
+def _count(array: StoredArray, port: Tensor, width: int | None, hop: int | None) -> int:
     if width and hop:
         return (math.prod(array.shape) - port.size) // (width * hop) + 1
     try:

@@ -8,7 +8,7 @@ import math
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple, cast
 
 import numpy as np
@@ -110,10 +110,13 @@ def _damage_reported() -> Iterator[None]:
         raise ValueError(f"the file is damaged: {error}") from None
 
 
-def open_npy(file: IO[bytes]) -> StoredArray:
+def open_npy(file: IO[bytes], takes_text: bool = False) -> StoredArray:
     with _damage_reported():
         shape, is_fortran, dtype = _read_header(file)
-    if dtype.kind not in "biuf" or min(shape, default=0) < 0:
+    if takes_text and dtype.kind == "O":
+        raise ValueError("it holds pickled objects, which are not opened; save its astype(str)")
+    is_text = takes_text and dtype.kind in "US" and dtype.itemsize
+    if not (dtype.kind in "biuf" or is_text) or min(shape, default=0) < 0:
         raise ValueError(f"expected an array of numbers, found {dtype}{list(shape)}")
     array = StoredArray(file, shape, dtype)
     if not is_fortran:
@@ -147,14 +150,15 @@ def open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
 class Archive:
     """An .npz file. Its members close with the file."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: IO[bytes], ignored: Collection[str] = ()) -> None:
         with _damage_reported():
             self._zip = zipfile.ZipFile(file)
-        self.names = [name[:-4] for name in self._zip.namelist() if name.endswith(".npy")]
+        names = (name[:-4] for name in self._zip.namelist() if name.endswith(".npy"))
+        self.names = [name for name in names if name not in ignored]
 
-    def open(self, name: str) -> StoredArray:
+    def open(self, name: str, takes_text: bool = False) -> StoredArray:
         with _damage_reported():
-            return open_npy(open_member(self._zip, f"{name}.npy"))
+            return open_npy(open_member(self._zip, f"{name}.npy"), takes_text)
 
     def inputs(self, ports: Sequence[Tensor]) -> list[StoredArray]:
         arrays = []

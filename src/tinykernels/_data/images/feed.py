@@ -16,7 +16,8 @@ from ..reading import Reading
 from ..spelling import given, named
 from ..values import count_saturated, held_range, is_quantized
 from .pixels import Pixels, infer_pixels
-from .reader import Opener, Size
+from .reader import Opener
+from .resizing import ORIGINS, Size
 
 _SHADES = np.arange(256).reshape(256, 1)
 _MOST_SATURATED = 0.05  # of the shades
@@ -93,7 +94,9 @@ class ImageFeed:
         tell(choice)
         if doubt:
             caution(doubt)
-        pixels = picture.pixels(layout.channels, layout.size, self._reading.crop)
+        pixels = picture.pixels(
+            layout.channels, layout.size, self._reading.crop, self._reading.interpolation
+        )
         if watch:
             watch(pixels)
         return self.step_of(pixels, picture.size)
@@ -141,7 +144,7 @@ class ImageFeed:
             choice += ", fed as pixel - 128" if port.dtype == INT8 else ", fed as they are"
         if layout.size != found:
             choice += ", cropped to its middle and resized" if reading.crop else ", resized"
-            choice += " (bilinear)"
+            choice += f" ({reading.interpolation}, {ORIGINS[reading.interpolation]})"
 
         real, doubt = pixels.real(_SHADES), None
         if is_quantized(port) and count_saturated(real, port) > _MOST_SATURATED * real.size:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import math
-import re
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._engine.graph import UINT8, Array, Graph, Tensor
+from ..normalizing import two_lists
 from ..spelling import given
 from ..values import held_range, quantized_input
 
@@ -36,19 +35,13 @@ class Pixels(NamedTuple):
 
 def parse_pixels(text: str) -> Pixels:
     text = _PRESETS.get(text.strip().lower(), text)
-    plain = re.sub(r"[\s()\[\]]|mean=", "", re.sub(r"[,;:/\s]*(std|deviation)=", "/", text))
-    try:
-        parts = [tuple(map(float, part.split(","))) for part in re.split("[:/]", plain)]
-    except ValueError:
-        parts = []
-    if len(parts) == 2 and all(map(math.isfinite, parts[0] + parts[1])):
-        first, second = parts
-        if ":" in plain and len(first) == len(second) == 1 and first != second:
-            return Pixels(f"{first[0]:g}:{second[0]:g}", first[0], second[0] - first[0])
-        if "/" in plain and min(second) > 0:
-            white = 1 if max(first + second) <= 1 else 255
-            mean, deviation = (",".join(f"{value:g}" for value in part) for part in parts)
-            return Pixels(f"0:{white}, less {mean}, over {deviation}", 0, white, first, second)
+    if (ends := two_lists(text, ":")) and len(ends[0]) == len(ends[1]) == 1 and ends[0] != ends[1]:
+        (low,), (high,) = ends
+        return Pixels(f"{low:g}:{high:g}", low, high - low)
+    if (parts := two_lists(text, "/")) and min(parts[1]) > 0:
+        white = 1 if max(parts[0] + parts[1]) <= 1 else 255
+        mean, deviation = (",".join(f"{value:g}" for value in part) for part in parts)
+        return Pixels(f"0:{white}, less {mean}, over {deviation}", 0, white, *parts)
     raise ValueError(f"expected {_FORMS}, found {text!r}")
 
 

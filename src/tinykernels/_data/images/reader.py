@@ -13,12 +13,11 @@ from ..._engine.graph import FLOAT32, UINT8, Array
 from ..._engine.limits import MAX_HELD_BYTES, MAX_IMAGE_PIXELS
 from ..errors import reason
 from ..notes import tell
+from .resizing import Interpolation, Size, resized
 
 if TYPE_CHECKING:
     from PIL.Image import Image
     from PIL.ImageFile import ImageFile
-
-Size = tuple[int, int]  # width and height
 
 _MODES = {1: "L", 3: "RGB", 4: "RGBA"}
 _USUAL_FORMATS = ("JPEG", "PNG", "BMP")
@@ -133,21 +132,21 @@ class Picture:
         self._image = image
         self.size: Size = image.size
 
-    def pixels(self, channels: int, size: Size, crops: bool) -> Array:
-        """Returns [height, width, channels] from 0 to 255: uint8, or float32 if the file has 16
-        bits.
-        """
+    def pixels(self, channels: int, size: Size, crops: bool, interpolation: Interpolation) -> Array:
+        """Returns [height, width, channels] from 0 to 255: uint8, or float32 if not whole."""
         try:
             image = _with_channels(self._image, channels)
             if image.size != size:
-                image = _resized(image, size, crops)
-            data = image.tobytes()
+                pixels = resized(image, size, crops, interpolation)
+            else:
+                dtype = FLOAT32 if image.mode == "F" else UINT8
+                pixels = np.frombuffer(image.tobytes(), dtype).reshape(size[1], size[0], -1)
         except Exception as error:
             raise _refusal(error) from None
         if image.mode != "F":
-            return np.frombuffer(data, UINT8).reshape(size[1], size[0], channels)
-        grey = np.frombuffer(data, FLOAT32).reshape(size[1], size[0])
-        return np.dstack([grey] * min(channels, 3) + [np.full_like(grey, 255)] * (channels == 4))
+            return pixels
+        alpha = [np.full_like(pixels, 255)] * (channels == 4)
+        return np.dstack([pixels] * min(channels, 3) + alpha)
 
 
 def _with_channels(image: Image, channels: int) -> Image:
@@ -173,11 +172,3 @@ def _from_16_bits(image: Image) -> Image:
     tell("its 16 bits are scaled so that 65535 is white")
     grey: Image = _pillow().fromarray((np.asarray(image) / 257).astype(FLOAT32))
     return grey
-
-
-def _resized(image: Image, size: Size, crops: bool) -> Image:
-    width, height = image.size
-    zoom = min(width / size[0], height / size[1])
-    left, top = (max(width - zoom * size[0], 0) / 2, max(height - zoom * size[1], 0) / 2)
-    box = (left, top, width - left, height - top) if crops else None
-    return image.resize(size, _pillow().Resampling.BILINEAR, box)

@@ -1,4 +1,4 @@
-"""Reads a stretch of a table in one call of NumPy, if it holds nothing but plain rows."""
+"""Reads a stretch of a table at once, if it holds nothing but plain rows."""
 
 from __future__ import annotations
 
@@ -52,3 +52,16 @@ def clean_numbers(
             return None
     values: Array = np.stack([rows[str(k)] for k in columns], 1) if is_mixed else rows[:, columns]
     return values if np.isfinite(values).all() else None
+
+
+def clean_words(text: str, separator: str, column: int) -> Array | None:
+    """Returns one column's cells, or None where a reading by rows might give anything else."""
+    if text.encode("ascii", "ignore").translate(None, _PLAIN) or "\ufeff" in text:
+        return None
+    gap = None if separator == " " else separator
+    try:
+        cells = [line.split(gap)[column] for line in text[:-1].split("\n")]
+    except IndexError:
+        return None
+    tidied = {cell: cell.strip().rstrip(",;") for cell in set(cells)}
+    return np.array([tidied[cell] for cell in cells], object) if all(tidied.values()) else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator, Sequence
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ..._engine.runtime.sliding import fills_in_order, is_planar
 from ..arrays.reader import Block
 from ..notes import caution, tell
 from ..reading import Reading
-from ..samples import caution_about_hop, in_step, long_axes, slid
+from ..samples import Channels, LogWatcher, caution_about_hop, in_step, long_axes, slid, watched
 from ..spelling import given, named
 from ..values import stored
 from .headings import names_no_measurement
@@ -28,25 +28,53 @@ _CLOCKS = re.compile(
 )
 
 
-def table_steps(text: IO[str], ports: Sequence[Tensor], reading: Reading) -> Iterator[Block]:
+class SampleLog(NamedTuple):
+    """A table, with the columns that hold samples and those that were set aside."""
+
+    table: Table
+    columns: list[int]
+    others: list[int]
+    length: int  # the rows in a step
+    hop: int
+
+
+def open_log(
+    text: IO[str], ports: Sequence[Tensor], reading: Reading, no_inputs: Sequence[str]
+) -> SampleLog:
     size = sum(port.size for port in ports)
-    table = Table(text, reading.decimal, (long_axes(ports[0].shape) or [size])[-1])
-    chosen = [column for key in reading.columns for column in table.find(key)]
-    columns = chosen or _all_columns(table, ports)
-    if not _fits(len(columns), ports, len(table.columns) == 1):
+    usual_width = (long_axes(ports[0].shape) or [size])[-1] + len(no_inputs)
+    table = Table(text, reading.decimal, usual_width)
+    chosen, others = (
+        [k for key in keys for k in table.find(key)] for keys in (reading.columns, no_inputs)
+    )
+    if both := set(chosen) & set(others):
+        raise ValueError(f"column {table.title(min(both))} cannot be an input and the truth")
+    rest = [column for column in table.columns if column not in others]
+    columns = chosen or _all_columns(table, rest, ports)
+    if not _fits(len(columns), ports, len(rest) == 1):
         raise ValueError(f"{named('columns')} names {len(columns)}, but {_rows_wanted(ports)}")
-    if any(table.names) or chosen:
+    if any(table.names) or chosen or others:
         more = f" and {len(columns) - 8} more" if columns[8:] else ""
         tell(f"the columns used are {', '.join(map(table.title, columns[:8]))}{more}")
     if reading.hop and len(columns) == size:
         caution_about_hop()
-    rows = table.numbers(columns)
+    length = size // len(columns)
+    return SampleLog(table, columns, others, length, (reading.hop or length) if length > 1 else 1)
+
+
+def table_steps(
+    log: SampleLog, ports: Sequence[Tensor], reading: Reading, watch: LogWatcher | None
+) -> Iterator[Block]:
+    table, columns, _, length, hop = log
+    names = [table.names[column] or table.key(column) for column in columns]
+    rows = watched(table.numbers(columns), Channels(names, length, hop), watch)
+    if reading.normalize:
+        whole = [ports[0].shape] if len(columns) == ports[0].size else []
+        rows = reading.normalize.applied(rows, [(len(columns),), *whole])
     if len(ports) > 1:
         return _shared_out(rows, ports)
-    (port,), length = ports, size // len(columns)
-    steps = slid(
-        stored(rows, port), length, reading.hop if length > 1 else 1, (length, len(columns))
-    )
+    (port,) = ports
+    steps = slid(stored(rows, port), length, hop, (length, len(columns)))
     if is_planar(len(columns), port.shape):
         tell("each column fills one row of the input, whose channels come first")
         steps = (block.swapaxes(1, 2) for block in steps)
@@ -61,7 +89,7 @@ def _shared_out(rows: Iterator[Array], ports: Sequence[Tensor]) -> Iterator[Bloc
         return stored(parts, port)
 
     ends = itertools.accumulate(port.size for port in ports)
-    return in_step(list(map(share, itertools.tee(rows, len(ports)), ports, ends)))
+    return in_step(*map(zip, map(share, itertools.tee(rows, len(ports)), ports, ends)))
 
 
 def _fits(width: int, ports: Sequence[Tensor], is_list: bool = False) -> bool:
@@ -76,16 +104,15 @@ def _rows_wanted(ports: Sequence[Tensor]) -> str:
     return f"the model takes rows of {width}, for {', '.join(map(str, ports))}"
 
 
-def _all_columns(table: Table, ports: Sequence[Tensor]) -> list[int]:
+def _all_columns(table: Table, columns: list[int], ports: Sequence[Tensor]) -> list[int]:
     # None is left out unasked, and none that counts time is taken for a sample.
-    columns = table.columns
     fits = _fits(len(columns), ports, len(columns) == 1)
     others = sorted(set(columns) - set(table.numeric))
     words = [k for k in others if not any(map(is_number, table.cells(k)))]
     clocks = [
         k
         for k in (*columns[:_MOST_CLOCKS], *columns[_MOST_CLOCKS:][-1:])
-        if _is_clock(table, k, fits)
+        if len(columns) > 1 and _is_clock(table, k, fits)
     ]
     remarks = [k for k in columns if table.names[k] and names_no_measurement(table.names[k])]
     rest = sorted(set(columns) - {*words, *clocks, *remarks})
@@ -122,8 +149,6 @@ def _keys(table: Table, columns: Sequence[int]) -> str:
 def _is_clock(table: Table, column: int, fits: bool) -> bool:
     """Tells whether a column counts time: by its heading, by its dates, or by rising alone."""
     cells, name = table.cells(column), table.names[column]
-    if len(table.columns) == 1:
-        return False
     if re.match(r"\d+[-/.]\d+[-/.]\d+|\d+:\d\d", cells[0]):
         return True
     if name:

@@ -13,7 +13,7 @@ from ..._engine.graph import Array
 from ..notes import caution, tell
 from ..spelling import given
 from ..text import folded
-from .clean import clean_numbers
+from .clean import clean_numbers, clean_words
 from .numerals import MARKS, BadCell, Numerals, is_number
 from .plotter import plotted_names, plotted_rows
 from .rows import SEPARATORS, Lines, Row, is_lost, split
@@ -109,6 +109,26 @@ class Table:
                 yield row
         if block:
             yield self._values(block, columns, least)
+
+    def words(self, column: int) -> Iterator[list[str]]:
+        """Yields blocks of one column's cells, for the same rows as `numbers`."""
+        block: list[str] = []
+        self._lines.read_stretch = lambda text: self._words_if_clean(text, column)
+        for row in self._data_rows():
+            if not isinstance(row, Row):
+                block += row.tolist()
+            elif len(row.cells) > self._width:
+                raise ValueError(self._misfit(row))
+            else:
+                block.append("".join(row.cells[column : column + 1]))
+            if len(block) >= _BLOCK_CELLS:
+                yield block
+                block = []
+        yield block
+
+    def _words_if_clean(self, text: str, column: int) -> Array | None:
+        is_heading = bool(self.names[column]) and self.names[column] in text
+        return None if is_heading else clean_words(text, self._separator, column)
 
     def _if_clean(self, text: str, columns: Sequence[int], least: int) -> Array | None:
         separator, last_line = self._separator, text.rstrip().rpartition("\n")[2]

@@ -36,6 +36,16 @@ class Classes:
             return self.output.ranking(scores, of_many=True)[:, 0]
         return np.asarray(scores.argmax(axis=1))
 
+    def of_cells(self, scores: Array) -> Array:
+        """Returns the class for each cell's scores, or -1 for the background."""
+        if self._head.width == 1:
+            return np.where(scores[..., 0] >= self._threshold, 0, -1)
+        # As in `MainOutput.ranking`, the background yields to any class that is likely.
+        backgrounds, best = self.output.backgrounds, scores.argmax(axis=-1)
+        others = np.where(backgrounds, -np.inf, scores)
+        is_likely = self._head.is_probability & (others.max(axis=-1) >= LIKELY)
+        return np.where(is_likely | ~backgrounds[best], others.argmax(axis=-1), -1)
+
     def at_peaks(self, seen: Scores) -> tuple[int, Array]:
         """Returns the class that `run` puts on top, and all the classes' peaks."""
         scores = self._of_both(seen.peaks[None])[0]

@@ -9,13 +9,13 @@ from ..._data.samples import long_axes
 from ..._data.spelling import named
 from ..._engine.graph import BOOL, Graph, Node, Tensor
 
-Task = Literal["classes"]
+Task = Literal["classes", "regression", "anomaly"]
 
 _TRANSPARENT = ("CAST", "DEQUANTIZE", "EXPAND_DIMS", "QUANTIZE", "RESHAPE", "SQUEEZE")
 _PROBABILITIES = ("SOFTMAX", "LOGISTIC")
 
 
-def _origin(graph: Graph, tensor: Tensor | None) -> tuple[Tensor | None, Node | None]:
+def origin_of(graph: Graph, tensor: Tensor | None) -> tuple[Tensor | None, Node | None]:
     """Returns the tensor as it was before any change of type or shape, and the node behind it."""
     for node in reversed(graph.nodes):
         if tensor in node.outputs:
@@ -31,7 +31,7 @@ class Head:
     def __init__(self, graph: Graph, position: int) -> None:
         self.position, self.tensor = position, graph.outputs[position]
         self._graph = graph
-        _, last = _origin(graph, self.tensor)
+        _, last = origin_of(graph, self.tensor)
         self.ending = last.op if last else None
         self.is_probability = self.ending in _PROBABILITIES
         self.is_index = self.ending == "ARG_MAX" and self.tensor.size == 1
@@ -39,6 +39,7 @@ class Head:
         self.width = shape[-1] if len(long_axes(shape)) > 1 else self.tensor.size
         self.cells = self.tensor.size // max(self.width, 1)
         self.is_image_grid = self.cells > 1 and len(shape) == 4
+        self.grid_shape = shape
         if last and self.is_index:
             self.width = math.prod(last.input_shape(0))
 
@@ -89,13 +90,13 @@ def likely_heads(graph: Graph) -> list[Head]:
     heads = [Head(graph, position) for position in range(len(graph.outputs))]
     heads = [head for head in heads if head.tensor.dtype != BOOL] or heads[:1]
     # An output that only repeats another, or picks its largest value, is the same answer.
-    origins = [_origin(graph, head.tensor) for head in heads]
+    origins = [origin_of(graph, head.tensor) for head in heads]
     tensors = [tensor for tensor, _ in origins]
     heads = [
         head
         for k, (head, (tensor, node)) in enumerate(zip(heads, origins, strict=True))
         if tensor not in tensors[:k]
-        and not (node and head.is_index and _origin(graph, node.inputs[0])[0] in tensors)
+        and not (node and head.is_index and origin_of(graph, node.inputs[0])[0] in tensors)
     ]
     scored = [head for head in heads if head.is_probability or head.ending == "LOG_SOFTMAX"]
     return scored if len(scored) == 1 else heads

@@ -33,7 +33,9 @@ class MainOutput:
 
     def __init__(self, network: Network, name: str | int | None, task: Task | None) -> None:
         if task not in (None, *get_args(Task)):
-            raise ValueError(f"{named('task')}: expected classes, found {task!r}")
+            raise ValueError(
+                f"{named('task')}: expected classes, regression or anomaly, found {task!r}"
+            )
         graph = network.graphs[0]
         self.rivals: list[Head] = likely_heads(graph) if name is None else [head_named(graph, name)]
         self.head = head = self.rivals[0]
@@ -41,7 +43,8 @@ class MainOutput:
         if self.is_settled and sum(port.dtype != BOOL for port in graph.outputs) > 1:
             ending = f", which ends in {head.ending}" if name is None and head.ending else ""
             tell(f"the answer is {head}{ending}")
-        self.is_classifier = task is not None or head.shows_classes
+        self.is_classifier = head.shows_classes if task is None else task == "classes"
+        self._may_be_classifier = task is None and head.may_hold_classes
         self.backgrounds = np.zeros(head.width, bool)
         self.take_labels(None)
         self._flags = [
@@ -57,16 +60,19 @@ class MainOutput:
         """Tells whether no other output is as likely to be the answer."""
         return len(self.rivals) == 1
 
-    def question(self) -> str:
-        return f"cannot tell whether the answer is {listed(self.rivals)}"
-
     def request(self) -> str:
-        return f"{self.question()}; name it with {given('head')}"
+        return (
+            f"cannot tell whether the answer is {listed(self.rivals)}; name it with {given('head')}"
+        )
+
+    def require_settled(self, model: object) -> None:
+        if not self.is_settled:
+            raise ValueError(f"{model}: {self.request()}")
 
     def take_labels(self, labels: Sequence[str] | None) -> None:
         """Takes labels that fit the output as a sign of classes, and finds the background."""
         if labels is not None:
-            self.is_classifier |= self.head.may_hold_classes
+            self.is_classifier |= self._may_be_classifier
             self.backgrounds = np.array([is_background(label) for label in labels])
         if self.head.is_image_grid and self.head.width > 1 and not self.backgrounds.any():
             self.backgrounds[0] = True  # as in FOMO and in segmentation

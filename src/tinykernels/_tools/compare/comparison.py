@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..._data.folders import some_of
-from ..._data.spelling import given
+from ..evaluate.scored import Scored
 from ..plots.figures import save_layers
 from ..result import ResultOnFiles
 from ..wording import counted, shortened
+from .squeezing import Squeezed
 
 if TYPE_CHECKING:
     from ..page import Page
@@ -33,6 +34,9 @@ class Layer(NamedTuple):
     snr_db: float = np.nan
     saturated: float = np.nan
 
+    def __str__(self) -> str:
+        return f"input {self.name!r}" if self.node is None else f"node {self.node} ({self.op})"
+
 
 @dataclass(kw_only=True)
 class Comparison(ResultOnFiles):
@@ -44,6 +48,21 @@ class Comparison(ResultOnFiles):
     layers: list[Layer] = field(default_factory=list, repr=False)  # in the order of the nodes
     unmatched: int = 0
     differing: list[str] = field(default_factory=list, repr=False)
+    squeezed: list[Squeezed] = field(default_factory=list, repr=False)
+    # With a truth, these are what `evaluate` gives for each model.
+    float_evaluation: Scored | None = field(default=None, repr=False)
+    evaluation: Scored | None = field(default=None, repr=False)
+
+    @property
+    def task(self) -> str | None:
+        return None if self.evaluation is None else self.evaluation.task
+
+    @property
+    def figures(self) -> dict[str, dict[str, float]] | None:
+        """Gives the task's figures under "float" and "quantized", if there is a truth."""
+        if self.float_evaluation is None or self.evaluation is None:
+            return None
+        return {"float": self.float_evaluation.figures, "quantized": self.evaluation.figures}
 
     @property
     def agreement(self) -> float | None:
@@ -53,7 +72,17 @@ class Comparison(ResultOnFiles):
         return sorted(self.layers, key=lambda layer: np.fmax(layer.snr_db, -np.inf))
 
     def _facts(self) -> dict[str, Any]:
-        shown = "float_model", "total", "agree", "agreement", "differing", "unmatched"
+        shown = (
+            "float_model",
+            "total",
+            "agree",
+            "agreement",
+            "differing",
+            "unmatched",
+            "squeezed",
+            "task",
+            "figures",
+        )
         layers = self.worst_first()
         return {key: getattr(self, key) for key in shown} | {"layers": layers} | super()._facts()
 
@@ -67,6 +96,20 @@ class Comparison(ResultOnFiles):
         save_layers(Path(path), title, names, decibels, np.nan_to_num(saturated))
 
     def _show(self, page: Page) -> None:
+        if self.agreement is not None:
+            counts = f"{self.agree:,} of {self.total:,} answers agree"
+            page.say(f"agreement {self.agreement:.2%}: {counts}", "bold")
+        if self.differing:
+            page.say(f"they differ on {some_of(self.differing)}")
+        if figures := self.figures:
+            pairs = zip(figures["float"].items(), figures["quantized"].values(), strict=True)
+            rows = [[name, f"{a:.4g}", f"{b:.4g}", f"{b - a:+.2g}"] for (name, a), b in pairs]
+            page.table([str(self.task), ">float", ">quantized", ">change"], rows)
+        if self.agreement is not None or figures:
+            page.say()
+        self._show_layers(page)
+
+    def _show_layers(self, page: Page) -> None:
         rows = [
             [
                 "" if layer.node is None else str(layer.node),
@@ -82,10 +125,3 @@ class Comparison(ResultOnFiles):
             page.say(f"and {counted(more, 'better layer')}; the JSON has all")
         if self.unmatched:
             page.say(f"{counted(self.unmatched, 'layer')} could not be matched in the float model")
-        if self.differing:
-            page.say(f"they differ on {some_of(self.differing)}", gap=True)
-        if self.agreement is None:
-            page.aside(f"to count answers, pass {given('task', 'classes')} or {given('head')}")
-        else:
-            counts = f"{self.agree:,} of {self.total:,} answers agree"
-            page.say(f"agreement {self.agreement:.2%}: {counts}", "bold", gap=not self.differing)

@@ -1,110 +1,138 @@
-"""Counts how often a classifier is right."""
+"""The result of the task `classes`."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-import numpy as np
-
-from ..._data.folders import InputFile
-from ..._data.labels.dataset import Dataset
-from ..._data.notes import tell
-from ..._data.setup import Setup
-from ..._data.sources import InputStream
-from ..._data.spelling import named
 from ..._engine.graph import Array
-from ..answers.classes import Classes
-from ..answers.scores import Scores
-from ..runner import FileJob, Outcome, Steps
-from .evaluation import Evaluation, Mistake
+from ..plots.figures import save_confusion
+from ..wording import counted, percent
+from .scored import MOST_SHOWN, Scored, place_of
 
-Pool = Literal["none", "peak", "mean"]
+if TYPE_CHECKING:
+    from ..page import Page
 
-
-class Marks(NamedTuple):
-    """Holds how many of one file's answers were right, and the others."""
-
-    right: int
-    mistakes: list[Mistake]  # without a path
+_Z = 1.959964  # for 95%
+_MOST_IN_MATRIX = 20
+_MOST_CLASSES_LISTED = 50
 
 
-class Classifier(FileJob[Marks]):
-    """Marks each file's answers against its class."""
+class Mistake(NamedTuple):
+    """Describes a wrong answer, with the scores of the two classes."""
 
-    def __init__(self, setup: Setup, classes: Classes, data: Dataset, pool: Pool | None) -> None:
-        super().__init__(setup)
-        if pool not in (None, *get_args(Pool)):
-            raise ValueError(f"{named('pool')}: expected none, peak or mean, found {pool!r}")
-        self._classes, self._pool = classes, pool
-        self._truth = {file.name: true for file, true in zip(data.files, data.classes, strict=True)}
+    path: str
+    true: int
+    predicted: int
+    true_score: float
+    predicted_score: float
+    step: int | None = None  # where a file gives an answer at each of several steps
 
-    def judge(self, file: InputFile, stream: InputStream, steps: Steps) -> Marks:
-        classes, true = self._classes, self._truth[file.name]
-        blocks = iter(steps)
-        first = next(blocks, None)  # now the stream knows what the file holds
-        blocks = itertools.chain([first] if first else [], blocks)
-        pool = self._pool or ("peak" if stream.is_timed else "none")
-        if pool != "none":
-            predicted, scores = self._pooled(blocks, pool)
-            return _marked(true, np.array([predicted]), scores[None], None)
-
-        right, mistakes, done = 0, [], 0
-        for _, outputs in blocks:
-            values, numbers = classes.output.values(outputs), np.arange(len(outputs[0])) + done
-            if not classes.output.always_counts:
-                counts = classes.output.counts(outputs, done)
-                values, numbers = values[counts], numbers[counts]
-            scores = classes.scores(values)
-            marks = _marked(true, classes.best(scores), scores, numbers)
-            right, done = right + marks.right, done + len(outputs[0])
-            mistakes += marks.mistakes
-        if not right and not mistakes:
-            raise ValueError(f"the model gives no answer in its {done} steps")
-        if done == 1:
-            return Marks(right, [mistake._replace(step=None) for mistake in mistakes])
-        tell("each of its steps is an answer, as on the device (the pool is none)")
-        return Marks(right, mistakes)
-
-    def _pooled(self, steps: Steps, pool: Pool) -> tuple[int, Array]:
-        classes, output = self._classes, self._classes.output
-        seen, total = Scores(output), np.zeros(classes.count)
-        for _, outputs in steps:
-            counted = output.values(outputs)[output.counts(outputs, seen.steps)]
-            seen.add(outputs)
-            with np.errstate(invalid="ignore"):
-                total += classes.scores(counted).sum(axis=0)
-        if not seen.ready_steps:
-            raise ValueError(f"the model gives no answer in its {seen.steps} steps")
-        if seen.ready_steps > 1:
-            tell(f"of several steps, the class with the highest {pool} wins (the pool is {pool})")
-        if pool == "peak" and not np.isnan(total).any():
-            return classes.at_peaks(seen)
-        means = total / (seen.ready_steps * classes.answers_per_step)
-        return int(classes.best(means[None])[0]), means
+    def as_json(self) -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if value is not None}
 
 
-def _marked(true: int, predicted: Array, scores: Array, steps: Array | None) -> Marks:
-    # `steps` has the number of each step, of which each may have several answers.
-    if np.isnan(scores).any():
-        raise ValueError("the model's answer is NaN")
-    mistakes = []
-    for row in np.flatnonzero(predicted != true).tolist():
-        answer = predicted.item(row)
-        step = None if steps is None else steps.item(row * len(steps) // len(scores))
-        both = scores.item(row, true), scores.item(row, answer)
-        mistakes.append(Mistake("", true, answer, *both, step))
-    return Marks(len(scores) - len(mistakes), mistakes)
+@dataclass(kw_only=True)
+class Evaluation(Scored):
+    """Counts answers. A file that cannot be run is a wrong one, in no column of `confusion`."""
+
+    task: ClassVar[str] = "classes"
+    _FIGURES: ClassVar[tuple[str, ...]] = ("accuracy",)
+
+    labels: list[str]
+    confusion: Array = field(repr=False)  # [true, predicted]
+    support: Array = field(repr=False)  # each class's answers
+    mistakes: list[Mistake] = field(repr=False)  # the worst first
+
+    @property
+    def total(self) -> int:
+        return int(self.support.sum())
+
+    @property
+    def correct(self) -> int:
+        return int(self.confusion.trace())
+
+    @property
+    def accuracy(self) -> float:
+        return self.correct / self.total
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson_interval(self.correct, self.total)
+
+    @property
+    def precision(self) -> list[float | None]:
+        """Gives a share for each class, or None if the class was never predicted."""
+        return _shares(self.confusion.diagonal(), self.confusion.sum(axis=0))
+
+    @property
+    def recall(self) -> list[float | None]:
+        """Gives a share for each class, or None if the class has no files."""
+        return _shares(self.confusion.diagonal(), self.support)
+
+    def _facts(self) -> dict[str, Any]:
+        shown = "total", "correct", "labels", "precision", "recall"
+        return {
+            **{key: getattr(self, key) for key in shown},
+            "interval": list(self.interval),
+            "support": self.support.tolist(),
+            "confusion": self.confusion.tolist(),
+            "mistakes": self.mistakes,
+            **super()._facts(),
+        }
+
+    def plot(self, path: str | os.PathLike[str]) -> None:
+        """Saves the confusion matrix as a PNG."""
+        title = f"{Path(self.model).name}: {self.correct:,} of {self.total:,}, {self.accuracy:.1%}"
+        save_confusion(Path(path), title, self.labels, self.confusion, self.support)
+
+    def _show(self, page: Page) -> None:
+        low, high = self.interval
+        line = f"accuracy {self.accuracy:.2%}: {self.correct:,} of {self.total:,} right"
+        page.say(f"{line} (95% interval {low:.1%} to {high:.1%})", "bold")
+        self._show_gaps(page, "which counts as wrong")
+        page.say()
+        self._show_classes(page)
+        if self.mistakes:
+            self._show_mistakes(page)
+
+    def _show_classes(self, page: Page) -> None:
+        labels, precision, recall = self.labels, self.precision, self.recall
+        listed = list(range(len(labels)))
+        if len(labels) > _MOST_CLASSES_LISTED:
+            page.say(f"the {_MOST_CLASSES_LISTED} classes with the lowest recall; the JSON has all")
+            listed.sort(key=lambda k: math.inf if (share := recall[k]) is None else share)
+            del listed[_MOST_CLASSES_LISTED:]
+        rows = [
+            [k, labels[k], f"{self.support[k]:,}", percent(precision[k]), percent(recall[k])]
+            for k in listed
+        ]
+        page.table([">", "class", ">answers", ">precision", ">recall"], rows)
+        if len(labels) <= _MOST_IN_MATRIX:
+            title = "confusion: a row for each true class, a column for each answer"
+            page.say(title, "bold", gap=True)
+            cells = [[k, labels[k], *(n or "." for n in self.confusion[k])] for k in listed]
+            page.table([">", "class", *(f">{k}" for k in listed)], cells, folds=False)
+
+    def _show_mistakes(self, page: Page) -> None:
+        rows = []
+        for path, true, answer, true_score, score, step in self.mistakes[:MOST_SHOWN]:
+            place = place_of(path, step)
+            names = self.labels[true], self.labels[answer]
+            rows.append([place, names[0], f"{true_score:.3f}", names[1], f"{score:.3f}"])
+        mistakes = counted(len(self.mistakes), "mistake")
+        page.say(f"the worst {len(rows)} of {mistakes}", "bold", gap=True)
+        page.table(["file", "true", ">score", "answer", ">score"], rows, folds=False)
 
 
-def tally(result: Evaluation, data: Dataset, outcomes: Iterable[Outcome[Marks]]) -> None:
-    """Adds each file's marks to a result that starts empty."""
-    for outcome, true in zip(outcomes, data.classes, strict=True):
-        right, mistakes = outcome.value or (0, [])
-        result.support[true] += max(right + len(mistakes), 1)
-        result.confusion[true, true] += right
-        for mistake in mistakes:
-            result.confusion[true, mistake.predicted] += 1
-            result.mistakes.append(mistake._replace(path=outcome.file.location))
-    result.mistakes.sort(key=lambda mistake: mistake.true_score - mistake.predicted_score)
+def wilson_interval(hits: int, total: int) -> tuple[float, float]:
+    """Returns the 95% interval of a share, which holds up near 0 and 1."""
+    middle, reach = hits + _Z**2 / 2, _Z * math.sqrt(hits * (total - hits) / total + _Z**2 / 4)
+    return max((middle - reach) / (total + _Z**2), 0), min((middle + reach) / (total + _Z**2), 1)
+
+
+def _shares(parts: Array, wholes: Array) -> list[float | None]:
+    return [p / w if w else None for p, w in zip(parts.tolist(), wholes.tolist(), strict=True)]

@@ -12,43 +12,20 @@ import numpy as np
 
 from ..._data.audio.feed import Feed
 from ..._data.labels.reader import is_background
-from ..._data.text import printable
-from ..._engine.graph import FLOAT32, UINT8, Array
+from ..._data.samples import Channels
+from ..._engine.graph import UINT8, Array
 from ..._stages.audio.frontend import Frontend
 from .figures import drawing
+from .lettering import legible
+from .overview import Overview
 
 MOST_CHARTS = 24
 
-_MOST_POINTS = 1024
-_MOST_VALUES = 1024  # in a row
+_MOST_CHANNELS = 12
 _MOST_LINES = 8
 _MOST_BARS = 5
 _CHARTS_PER_COLUMN = 6
-
-
-class Overview:
-    """Rows over time in bounded memory: each point is the maximum of `span` rows."""
-
-    def __init__(self) -> None:
-        self.points = np.zeros((0, 0), FLOAT32)
-        self.span, self.rows = 1, 0
-
-    def add(self, rows: Array) -> None:
-        if not rows.size:
-            return
-        with np.errstate(over="ignore"):
-            rows = rows.reshape(len(rows), -1)[:, :_MOST_VALUES].astype(FLOAT32)
-        points = self.points.reshape(-1, rows.shape[1])
-        if room := -self.rows % self.span:  # in the last point
-            points[-1] = np.fmax(points[-1], np.fmax.reduce(rows[:room]))
-        points = np.concatenate((points, _maxima(rows[room:], self.span)))
-        while len(points) > _MOST_POINTS:
-            points, self.span = _maxima(points, 2), self.span * 2
-        self.points, self.rows = points, self.rows + len(rows)
-
-
-def _maxima(rows: Array, span: int) -> Array:
-    return np.fmax.reduceat(rows, np.arange(0, len(rows), span)) if len(rows) else rows
+_BESIDE = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "fontsize": "small"}
 
 
 @dataclass
@@ -65,6 +42,10 @@ class Chart:
     scores: Overview = field(default_factory=Overview)
     picture: Array | None = None
     answer: Array | None = None  # the last step's values
+    cells: Array | None = None  # and for a grid, its class in each cell, or -1
+    channels: Channels | None = None  # of a log
+    highs: Overview = field(default_factory=Overview)  # of its rows
+    lows: Overview = field(default_factory=Overview)  # negated, since an overview keeps maxima
 
     def __post_init__(self) -> None:
         self._frontend = None
@@ -80,13 +61,63 @@ class Chart:
     def watch_image(self, pixels: Array) -> None:
         self.picture = pixels.astype(UINT8)
 
+    def watch_log(self, channels: Channels, rows: Array) -> None:
+        if len(channels.names) <= _MOST_CHANNELS and self.channels in (None, channels):
+            self.channels = channels
+            self.highs.add(rows)
+            self.lows.add(-rows.astype(float))
+
     def draw(self, upper: Any, lower: Any) -> None:
-        upper.set_title(printable(self.title), loc="left", fontweight="bold")
+        upper.set_title(legible(self.title), loc="left", fontweight="bold")
         if self.picture is not None and self.answer is not None:
-            upper.imshow(self.picture, "gray", vmin=0, vmax=255)
-            upper.set_axis_off()
+            self._draw_picture(upper, self.picture)
             self._draw_answer(lower, self.answer)
+        elif self.channels is not None:
+            self._draw_log(upper, lower, self.channels)
+        else:
+            self._draw_features(upper, lower)
+
+    def _name(self, number: int) -> str:
+        # matplotlib hides a label that starts with an underscore.
+        return f" {legible(self.labels[number], f'class {number}') if self.labels else number}"
+
+    def _draw_picture(self, axes: Any, picture: Array) -> None:
+        axes.imshow(picture, "gray", vmin=0, vmax=255, extent=(0, *picture.shape[1::-1], 0))
+        axes.set_axis_off()
+        if self.cells is None:
             return
+        from matplotlib.colors import to_rgba
+
+        classes, shades = (
+            np.unique(self.cells[self.cells >= 0]).tolist(),
+            np.zeros((*self.cells.shape, 4)),
+        )
+        for order, number in enumerate(classes):
+            shades[self.cells == number] = colour = to_rgba(f"C{order + 1}", 0.6)
+            if order < _MOST_LINES:
+                axes.fill([], [], color=colour, label=self._name(number))
+        axes.imshow(shades, extent=(0, *picture.shape[1::-1], 0), interpolation="nearest")
+        if classes:
+            axes.legend(**_BESIDE)
+
+    def _draw_log(self, upper: Any, lower: Any, channels: Channels) -> None:
+        """Each score stands at the last row of its step."""
+        lower.sharex(upper)
+        span = self.highs.span
+        rows = np.arange(len(self.highs.points)) * span + (span - 1) / 2
+        for k, name in enumerate(channels.names):
+            band = -self.lows.points[:, k], self.highs.points[:, k]
+            style = {"color": f"C{k}", "linewidth": 0.9, "alpha": 0.9 if span == 1 else 0.55}
+            upper.fill_between(rows, *band, label=f" {legible(name, f'column {k}')}", **style)
+        upper.set_ylabel("input")
+        upper.tick_params(labelbottom=False)
+        upper.grid(alpha=0.25)
+        upper.legend(**_BESIDE)
+        lower.set_xlabel("row")
+        self._draw_scores(lower, channels.length - 1, channels.hop)
+        lower.set_xlim(-0.5, self.highs.rows - 0.5)
+
+    def _draw_features(self, upper: Any, lower: Any) -> None:
         lower.sharex(upper)
         first, period = (self.feed.time_of(0), self.feed.period) if self.feed else (0.0, 1.0)
         start, end = -0.5, self.scores.rows - 0.5
@@ -107,7 +138,7 @@ class Chart:
 
     def _draw_answer(self, axes: Any, values: Array) -> None:
         highest = np.argsort(-values, kind="stable")[:_MOST_BARS][::-1].tolist()
-        names = [printable(self.labels[k] if self.labels else k) for k in highest]
+        names = list(map(self._name, highest))
         axes.barh(
             range(len(names)), np.nan_to_num(values[highest], posinf=0, neginf=0), tick_label=names
         )
@@ -129,9 +160,7 @@ class Chart:
             label, counts = self.labels[k] if self.labels else str(k), ~np.isnan(points[:, k])
             style = {"linewidth": 1, "alpha": 0.5} if is_background(label) else {"linewidth": 1.8}
             marker = "o" if counts.sum() < 20 else ""
-            # matplotlib hides a label that starts with an underscore.
-            name = f" {printable(label)}"
-            axes.plot(times[counts], points[counts, k], label=name, marker=marker, **style)
+            axes.plot(times[counts], points[counts, k], label=self._name(k), marker=marker, **style)
         if self.cutoff is not None:
             axes.axhline(self.cutoff, color="grey", linestyle="--", linewidth=1, label=" cutoff")
         if self.detections:
@@ -142,7 +171,7 @@ class Chart:
         axes.set_ylabel("probability" if self.is_probability else "output")
         axes.grid(alpha=0.25)
         if self.labels or points.shape[1] > 1:
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+            axes.legend(**_BESIDE)
 
 
 def _image(axes: Any, overview: Overview, start: float, period: float) -> None:
@@ -156,8 +185,9 @@ def save_plot(path: Path, charts: Sequence[Chart]) -> None:
     columns = math.ceil(len(charts) / _CHARTS_PER_COLUMN)
     rows = math.ceil(len(charts) / columns)
     size = (10 if columns == 1 else 7 * columns), (5 if rows == 1 else 3.2 * rows)
+    heights = (2, 1) if any(chart.cells is not None for chart in charts) else (1, 1)
     with drawing(path, size) as figure:
-        grid = figure.add_gridspec(2 * rows, columns)
+        grid = figure.add_gridspec(2 * rows, columns, height_ratios=heights * rows)
         for index, chart in enumerate(charts):
             column, row = divmod(index, rows)
             upper = figure.add_subplot(grid[2 * row, column])

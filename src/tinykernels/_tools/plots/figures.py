@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -15,8 +16,8 @@ from ..._data.extras import require
 from ..._data.folders import check_beside_inputs
 from ..._data.outputs import SOFTWARE, check_targets, replacing
 from ..._data.spelling import named
-from ..._data.text import printable
 from ..._engine.graph import Array
+from .lettering import legible
 
 _MOST_NUMBERED, _MOST_NAMED = 24, 60
 _LONGEST_NAME = 24
@@ -45,8 +46,10 @@ def drawing(path: Path, size: tuple[float, float]) -> Iterator[Any]:
     matplotlib = require_matplotlib()
     from matplotlib.figure import Figure
 
+    # It would report each font that has no bold form for a title.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about letters that the font lacks
+        warnings.simplefilter("ignore")  # about a layout that is too tight, or an empty axis
         figure = Figure(size, dpi=110, layout="constrained")
         yield figure
         with replacing(path) as file:
@@ -54,24 +57,25 @@ def drawing(path: Path, size: tuple[float, float]) -> Iterator[Any]:
 
 
 def _short(name: str) -> str:
-    return printable(name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}...")
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 3]}..."
 
 
 def save_confusion(
     path: Path, title: str, labels: Sequence[str], confusion: Array, support: Array
 ) -> None:
     """Files that could not be run get a column of their own."""
-    names, failed = list(map(_short, labels)), support - confusion.sum(axis=1)
+    failed = support - confusion.sum(axis=1)
     cells = np.column_stack((confusion, failed)) if failed.any() else confusion
     shares = _shares(cells, support)
-    side = min(3.5 + 0.38 * len(names), 12)
+    side = min(3.5 + 0.38 * len(labels), 12)
     with drawing(path, (side + 1.5, side)) as figure:
+        names = [legible(_short(label), f"class {k}") for k, label in enumerate(labels)]
         axes = figure.subplots()
         extent = -0.5, cells.shape[1] - 0.5, len(cells) - 0.5, -0.5
         image = axes.imshow(shares, "Blues", vmin=0, vmax=100, extent=extent)
         figure.colorbar(image, label="% of the true class", shrink=0.8)
         axes.set(xlabel="predicted", ylabel="true")
-        figure.suptitle(printable(title), fontweight="bold")
+        figure.suptitle(legible(title), fontweight="bold")
         if len(names) <= _MOST_NAMED:
             columns = [*names, "(error)"][: cells.shape[1]]
             slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
@@ -115,7 +119,7 @@ def save_curve(
         axes.xaxis.set_major_formatter("{x:g}")
         axes.set(xlabel="false accepts per hour", xlim=(0, 1.5 * max(1, *rates)))
         axes.set(ylabel="recall", ylim=(0, 1.02))
-        figure.suptitle(printable(title), fontweight="bold")
+        figure.suptitle(legible(title), fontweight="bold")
         axes.grid(alpha=0.25)
         axes.legend(loc="lower right")
 
@@ -144,8 +148,10 @@ def save_layers(
         lower.set(ylabel="saturated (%)", ylim=(0, max(110 * saturated.max(initial=0), 0.1)))
         every = len(names) // 100 + 1
         slant = {"rotation": 60, "ha": "right", "rotation_mode": "anchor", "fontsize": "small"}
-        lower.set_xticks(places[::every], list(map(_short, names[::every])), **slant)
-        figure.suptitle(printable(title), fontweight="bold")
+        lower.set_xticks(
+            places[::every], [legible(_short(name)) for name in names[::every]], **slant
+        )
+        figure.suptitle(legible(title), fontweight="bold")
         for axes in upper, lower:
             axes.grid(axis="y", alpha=0.25)
             axes.set_axisbelow(True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import os
 from pathlib import Path
 from typing import Unpack
 
@@ -13,11 +12,12 @@ from ..._data.labels.names import Labels, labels_for
 from ..._data.notes import Notebook, caution
 from ..._data.options import ToolOptions, check_names
 from ..._data.outputs import Scratch, check_targets
-from ..._data.setup import InputSource, ModelSource, PathLike, Setup, paths_among
+from ..._data.setup import InputSource, ModelSource, PathLike, Setup, only_paths, paths_among
 from ..answers.heads import Task
 from ..answers.scores import MainOutput
 from ..preparation import caution_about_nonsense
 from ..result import Port
+from ..state import StateRule
 from .batch import Batch
 from .results import FileResult, Run, file_result
 from .saver import Saver
@@ -35,6 +35,7 @@ def run(
     labels: Labels | None = None,
     head: str | int | None = None,
     task: Task | None = None,
+    reset: bool | None = None,
     threads: int | None = None,
     keep_outputs: bool = True,
     **options: Unpack[ToolOptions],
@@ -42,13 +43,14 @@ def run(
     """Runs a model on each input from fresh state, and returns its outputs and answers.
 
     `output`, `plot` and `tensors` name files or folders to write. The outputs wait in a temporary
-    file for as long as the result lives, unless `keep_outputs` is false.
+    file for as long as the result lives, unless `keep_outputs` is false. With `reset`, every step
+    starts from fresh state.
     """
     check_names(run, options, ToolOptions)
     notebook = Notebook()
     with notebook.collecting():
         setup = Setup.load(model, options)
-        label_files = [Path(labels)] if isinstance(labels, str | os.PathLike) else []
+        label_files = only_paths(labels)
         if not (files := setup.find(inputs, label_files)):
             raise ValueError("expected at least one input")
         caution_about_nonsense(setup)
@@ -64,7 +66,15 @@ def run(
         check_targets(saver.targets, [*setup.sources, *label_files, *(f.path for f in files)])
         check_beside_inputs(filter(None, targets), paths_among(inputs))
 
-    batch = Batch(setup, answer, names, keep_outputs or bool(output), bool(plot), bool(tensors))
+    batch = Batch(
+        setup,
+        StateRule(setup.network, reset),
+        answer,
+        names,
+        keep_outputs or bool(output),
+        bool(plot),
+        bool(tensors),
+    )
     result = Run(
         model=str(setup.path),
         frontend=feed.as_json() if feed else None,
@@ -73,7 +83,7 @@ def run(
         head=answer.position,
         _table=ResultTable(batch),
         _again=functools.partial(
-            run, model, *inputs, labels=labels, head=head, task=task, **options
+            run, model, *inputs, labels=labels, head=head, task=task, reset=reset, **options
         ),
         _notebook=notebook,
     )

@@ -10,10 +10,13 @@ from ..._data.folders import InputFile
 from ..._data.outputs import Scratch, Spool
 from ..._data.setup import Setup
 from ..._data.sources import InputStream
+from ..._engine.graph import Array
+from ..answers.grid import CellGrid
 from ..answers.scores import MainOutput, Scores
 from ..answers.wake_word import USUAL_WINDOW, Detection, Detector
 from ..plots.charts import Chart
 from ..runner import FileJob, Steps
+from ..state import StateRule
 from ..trace import Answers
 
 
@@ -30,6 +33,7 @@ class FileRecord:
     outputs: dict[str, Spool] = field(default_factory=dict)
     chart: Chart | None = None
     answers: Answers | None = None
+    cells: Array | None = None  # of a grid, the last step's class in each, or -1 for background
 
     def time_of(self, step: int) -> float | None:
         return self.feed.time_of(step) if self.feed else None
@@ -41,17 +45,18 @@ class Batch(FileJob[FileRecord]):
     def __init__(
         self,
         setup: Setup,
+        state: StateRule,
         output: MainOutput,
         labels: Sequence[str] | None,
         keeps_outputs: bool,
         keeps_chart: bool,
         keeps_answers: bool,
     ) -> None:
-        super().__init__(setup)
+        super().__init__(setup, state)
         self.labels, self.keeps_outputs = labels, keeps_outputs
         self.keeps_chart, self.keeps_answers = keeps_chart, keeps_answers
         self.needs_streams = keeps_chart or keeps_answers
-        self.output = output
+        self.output, self.grid = output, CellGrid.of(output, labels)
         self.is_probability = output.is_classifier and output.head.is_probability
         is_streamed = setup.feed and setup.feed.name.startswith("microwakeword")
         has_one_score = self.is_probability and self.output.tensor.size == 1
@@ -71,7 +76,7 @@ class Batch(FileJob[FileRecord]):
         if self.keeps_chart:
             chart = Chart(result.file.name, setup.feed, self.labels, self.is_probability)
             result.chart, stream.watch = chart, chart.watch
-            stream.watch_image = chart.watch_image
+            stream.watch_image, stream.watch_log = chart.watch_image, chart.watch_log
         if self.keeps_answers:
             result.answers = Answers(model)
 
@@ -79,6 +84,8 @@ class Batch(FileJob[FileRecord]):
             values = result.scores.add(outputs)
             for spool, output in zip(result.outputs.values(), outputs, strict=False):
                 spool.append(output)
+            if self.grid:
+                result.cells = self.grid.classes(outputs[self.output.position][-1:])[0]
             if detector:
                 detector.add(self.output.levels(values).tolist())
             if chart:
@@ -87,7 +94,7 @@ class Batch(FileJob[FileRecord]):
                 if not stream.is_timed:
                     chart.features.add(block[0])
             if result.answers:
-                result.answers.add(block)
+                result.answers.add(block, self.state.resets(stream))
 
         result.feed = setup.feed if stream.is_timed else None
         if detector and not manifest:
@@ -96,5 +103,6 @@ class Batch(FileJob[FileRecord]):
             result.seconds = stream.samples / result.feed.sample_rate
         if chart:
             chart.feed, chart.cutoff = result.feed, manifest.cutoff if manifest else None
+            chart.cells = result.cells
             chart.detections = [detection.step for detection in result.detections]
         return result

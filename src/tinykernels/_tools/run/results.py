@@ -12,6 +12,7 @@ import numpy as np
 from ..._data.notes import notes_as_json
 from ..._data.outputs import Scratch, Spool
 from ..._engine.graph import FLOAT64, Array
+from ..answers.grid import Cell, CellGrid
 from ..result import Port, ResultOnFiles, plain
 from ..runner import Outcome
 from .batch import Batch, FileRecord
@@ -56,6 +57,7 @@ class FileResult:
     detections: list[WakeWord] | None = None  # only with a manifest
     _outputs: list[Spool] | None = field(default=None, repr=False)
     _peaks: Spool | None = field(default=None, repr=False)
+    _grid: CellGrid | None = field(default=None, repr=False)
 
     @property
     def outputs(self) -> tuple[Array, ...]:
@@ -67,6 +69,12 @@ class FileResult:
         """Gives the answer's highest real values, by class. It is None if no step counts."""
         self._kept()
         return None if self._peaks is None else self._peaks.whole()
+
+    @property
+    def cells(self) -> list[Cell] | None:
+        """Gives the cells that are not background, if the answer is a grid over an image."""
+        outputs, grid = self._kept(), self._grid
+        return None if grid is None else grid.cells(outputs[grid.output.position].whole())
 
     def _kept(self) -> list[Spool]:
         if self._outputs is None:
@@ -81,6 +89,8 @@ class FileResult:
         entry["peaks"] = None if (peaks := self.peaks) is None else _listed(peaks)
         if self.detections is not None:
             entry["detections"] = plain(self.detections)
+        if self._grid:
+            entry["cells"] = plain(self.cells)
         flat = (array.reshape(len(array), -1 if array.size else 0) for array in self.outputs)
         return entry | {"outputs": list(map(_listed, flat))}
 
@@ -97,6 +107,7 @@ def file_result(outcome: Outcome[FileRecord], batch: Batch, scratch: Scratch | N
         error=outcome.error,
         notes=said["notes"],
         warnings=said["warnings"],
+        _grid=batch.grid,
     )
     if (record := outcome.value) is None:
         return result

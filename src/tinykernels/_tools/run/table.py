@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..._engine.graph import Array
 from ..answers.scores import LIKELY
 from ..answers.wake_word import USUAL_CUTOFF, USUAL_WINDOW
-from ..wording import clock, counted
+from ..wording import clock, counted, first_few
 from .batch import Batch, FileRecord
 
 if TYPE_CHECKING:
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 
 _BAR_WIDTH = 10
 _MOST_LISTED = 4
+_MOST_CELLS = 6  # of each class
 _ASCII_BARS = str.maketrans("─█", "-#")
 
 
@@ -33,12 +37,22 @@ class ResultTable:
             cells["note"] = "never ready"
         elif self._has_scores:
             is_found = self._add_scores(cells, result)
+            if result.cells is not None:
+                cells["cells (row, column)"] = self._listed(result.cells)
         else:
-            more = " ..." if scores.last.size > _MOST_LISTED else ""
             cells[">min"], cells[">max"] = f"{scores.lowest:.4g}", f"{scores.peaks.max():.4g}"
             cells[">argmax"] = str(scores.peaks.argmax())
-            cells["last output"] = " ".join(f"{v:.4g}" for v in scores.last[:_MOST_LISTED]) + more
+            cells["last output"] = first_few(scores.last.tolist())
         self._rows.append((cells, is_found))
+
+    def _listed(self, classes: Array) -> str:
+        labels, parts = self._batch.labels, []
+        for number in np.unique(classes[classes >= 0]).tolist():
+            places = np.argwhere(classes == number)
+            shown = " ".join(f"({row},{column})" for row, column in places[:_MOST_CELLS])
+            more = f" and {len(places) - _MOST_CELLS:,} more" if len(places) > _MOST_CELLS else ""
+            parts.append(f"{labels[number] if labels else number}: {shown}{more}")
+        return "; ".join(parts) or "-"
 
     def _add_scores(self, cells: dict[str, str], result: FileRecord) -> bool:
         labels, peaks = self._batch.labels, result.scores.peaks

@@ -1,4 +1,4 @@
-"""Tables that give each file's class."""
+"""Tables that give each file's class, or its value."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import IO, NamedTuple
 
+from ..folders import ByteWindow
 from ..kinds import kind_by_name
 from ..notes import tell
 from ..spelling import given
@@ -24,6 +25,7 @@ class TruthRow(NamedTuple):
     name: str  # as the table has it
     file: int | None  # among the known names; None if it is not there
     label: str
+    window: ByteWindow | None = None
 
 
 class Names:
@@ -98,8 +100,15 @@ def read_truth(text: IO[str], names: Names, column: str | None = None) -> list[T
             raise ValueError(
                 f"line {row.line}: expected {usual} cells with a class, found {row.cells[:8]}"
             )
+    has_windows = not headings and _is_mlperf(body, file_column)
     return [
-        TruthRow(line, cells[file_column], names.find(cells[file_column]), cells[class_column])
+        TruthRow(
+            line,
+            cells[file_column],
+            names.find(cells[file_column]),
+            cells[class_column],
+            ByteWindow(*map(int, cells[3:])) if has_windows and cells[3:] else None,
+        )
         for line, cells in body
     ]
 

@@ -1,0 +1,93 @@
+"""Files, and the right answer for each of them or for each of their samples."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._engine.graph import FLOAT64, Array
+from ..folders import InputFile
+from ..tables.numerals import MARKS, BadCell, Numerals
+
+
+class Truth(NamedTuple):
+    """Holds right answers as they were written. What they mean is for a task to say."""
+
+    values: Array  # [entries, width]: numbers or, with `names`, the place of each among those
+    names: list[str] | None = None
+
+    @classmethod
+    def of_names(cls, names: Iterable[str]) -> Truth:
+        places: dict[str, int] = {}
+        values = np.fromiter((places.setdefault(name, len(places)) for name in names), np.int32)
+        return cls(values[:, None], list(places))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Truth]) -> Truth:
+        if all(part.names is None for part in parts):
+            return cls(np.concatenate([part.values for part in parts]))
+        return cls.of_names(name for part in parts for name in part.as_names().spelled_out())
+
+    @property
+    def width(self) -> int:
+        return int(self.values.shape[1])
+
+    def where(self, chosen: Array | slice) -> Truth:
+        return self._replace(values=self.values[chosen])
+
+    def as_numbers(self, decimal: str | None = None) -> Array:
+        """Raises ValueError for a name that is no number."""
+        if self.names is None:
+            return self.values
+        try:
+            return Numerals(MARKS.get(decimal or ""), None).read(self.names)[self.values]
+        except BadCell as error:
+            raise ValueError(f"{self.names[error.position][:40]!r} {error}") from None
+
+    def as_names(self) -> Truth:
+        if self.names is not None:
+            return self
+        numbers, places = np.unique(self.values.astype(FLOAT64), return_inverse=True)
+        names = [str(number).removesuffix(".0") for number in (numbers + 0.0).tolist()]
+        return Truth(places.reshape(self.values.shape), names)
+
+    def spelled_out(self) -> list[str]:
+        assert self.names is not None
+        return [self.names[place] for place in self.values.ravel().tolist()]
+
+    def uses(self) -> Counter[str]:
+        """Counts each name that is used."""
+        assert self.names is not None
+        counts = np.bincount(self.values.ravel(), minlength=len(self.names)).tolist()
+        return +Counter(dict(zip(self.names, counts, strict=True)))
+
+    def translated(self, meanings: dict[str, int]) -> Array:
+        """Returns each entry's number, which is 0 for a name that has none."""
+        assert self.names is not None
+        return np.array([meanings.get(name, 0) for name in self.names], np.int64)[self.values]
+
+
+class Dataset(NamedTuple):
+    source: str  # of the truth, for messages
+    files: list[InputFile]
+    truth: Truth
+    counts: list[int] | None = None  # each file's entries, unless each file has one as a whole
+    spans: Array | None = None  # for each window of a log, whether its rows differ in their truth
+    folders: Collection[str] = ()  # if those name the classes; the empty ones too
+    unread: Sequence[tuple[str, str]] = ()  # the logs whose truth could not be read, and why
+
+
+def by_window(rows: Truth, length: int, hop: int) -> tuple[Truth, Array]:
+    """Returns the truth of each window's last row, and whether any of its rows has another."""
+    values, count = rows.values, len(rows.values)
+    if count < length:
+        raise ValueError(f"one step needs {length} rows, but it has {count}")
+    changes = np.concatenate(([0], np.cumsum((values[1:] != values[:-1]).any(axis=1))))
+    lasts = slice(length - 1, None, hop)
+    spans = changes[lasts] != changes[: count - length + 1 : hop]
+    if rows.names is not None and "" in rows.names:
+        spans |= values[lasts, 0] == rows.names.index("")
+    return Truth(values[lasts].copy(), rows.names), spans
