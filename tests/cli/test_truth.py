@@ -143,6 +143,27 @@ def test_long_logs_and_a_bad_one(summing, tmp_path):
     assert "there is no column 'label'" in result.errors[0].error
 
 
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y,z,label\n" + "1,0,0,a\n" * 2 + "1,0,0,b\n" * 2 + "1,0,0,C\n" * 2, "letter case"),
+        ("x;y;z;label\n2.864;12;3;0\n387;1.002;3;0\n", "if the point groups thousands"),
+    ],
+)
+def test_a_log_that_can_be_read_in_two_ways(summing, tmp_path, text, message):
+    (path := tmp_path / "log.csv").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        tk.evaluate(summing, path, truth_column="label", task="classes")
+
+
+def test_swapped_axes_get_a_warning(summing, tmp_path):
+    (path := tmp_path / "log.csv").write_text("label,az (g),ay (g),ax (g)\n0,0,0,1\n0,0,0,1\n")
+    options = {"truth_column": "label", "task": "classes"}
+    assert "not in the order x, y, z" in tk.evaluate(summing, path, **options).warnings[0]
+    ordered = tk.evaluate(summing, path, columns="ax,ay,az", **options)
+    assert (ordered.correct, ordered.warnings) == (1, [])
+
+
 def test_the_truth_is_no_input(summing, tmp_path):
     (path := tmp_path / "log.csv").write_text("x,y,label\n1,2,0\n1,2,0\n")
     with pytest.raises(ValueError, match="cannot be an input and the truth"):

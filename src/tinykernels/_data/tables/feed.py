@@ -17,7 +17,7 @@ from ..reading import Reading
 from ..samples import Channels, LogWatcher, caution_about_hop, in_step, long_axes, slid, watched
 from ..spelling import given, named
 from ..values import stored
-from .headings import names_no_measurement
+from .headings import has_swapped_axes, names_no_measurement
 from .numerals import is_number
 from .reader import Table
 
@@ -56,6 +56,8 @@ def open_log(
     if any(table.names) or chosen or others:
         more = f" and {len(columns) - 8} more" if columns[8:] else ""
         tell(f"the columns used are {', '.join(map(table.title, columns[:8]))}{more}")
+    if not chosen and has_swapped_axes([table.names[column] for column in columns]):
+        caution(f"its axes are not in the order x, y, z; {named('columns')} sets the model's order")
     if reading.hop and len(columns) == size:
         caution_about_hop()
     length = size // len(columns)

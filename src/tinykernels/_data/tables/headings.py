@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 
 from ..text import folded
 
@@ -28,3 +30,12 @@ def names_class(heading: str) -> bool:
 def names_no_measurement(heading: str) -> bool:
     """Tells whether the column holds a class, or says when or from whom a row was recorded."""
     return names_class(heading) or bool(_RECORDING.fullmatch(_words(heading)))
+
+
+def has_swapped_axes(headings: Sequence[str]) -> bool:
+    """Tells whether three columns such as ax, ay and az stand in another order."""
+    axes: dict[str, str] = defaultdict(str)
+    for heading in map(folded, headings):
+        if found := re.fullmatch(r"(.*)([xyz])(.*)", heading):
+            axes[f"{found[1]}?{found[3]}"] += found[2]
+    return any(order != "xyz" and sorted(order) == [*"xyz"] for order in axes.values())

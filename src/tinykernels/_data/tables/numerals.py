@@ -68,10 +68,11 @@ class Numerals:
         self.mark, self._usual_mark = mark, usual_mark
         self._has_groups = False
 
-    def read(self, cells: Sequence[str]) -> Array:
+    def read(self, cells: Sequence[str], width: int = 1) -> Array:
+        """Takes the cells of `width` columns, row by row."""
         text = "\n".join(cells)
         if self.mark is None and ("," in text or "." in text):
-            self.mark = self._shown_mark(cells)
+            self.mark = self._shown_mark(cells, width)
             if self.mark == ",":
                 tell("its numbers have decimal commas")
         if self.mark == ",":
@@ -85,7 +86,7 @@ class Numerals:
                 pass
         return np.array([self._value(k, cell) for k, cell in enumerate(cells)], FLOAT64)
 
-    def _shown_mark(self, cells: Sequence[str]) -> str:
+    def _shown_mark(self, cells: Sequence[str], width: int) -> str:
         doubtful: dict[str, int] = {}
         for position, cell in enumerate(cells):
             if cell.lstrip("-").isdecimal():
@@ -94,12 +95,16 @@ class Numerals:
             if len(marks) == 1:
                 return marks[0]
             doubtful |= {m: position for m in marks if m in cell and m not in doubtful}
+        comma, point = given("decimal", "comma"), given("decimal", "point")
         if "," not in doubtful:
             if "." in doubtful and self._usual_mark == ",":
+                # Decimals of one length would be on every number of a column.
+                if any(len({"." in cell for cell in cells[k::width]}) > 1 for k in range(width)):
+                    advice = f"pass {point}, or {comma} if the point groups thousands"
+                    raise BadCell(doubtful["."], f"can be read in two ways; {advice}")
                 tell(f"the point in {cells[doubtful['.']]} is taken for a decimal point")
             return "."
         if self._usual_mark is None or "." in doubtful:
-            comma, point = given("decimal", "comma"), given("decimal", "point")
             advice = f"pass {comma}, or {point} if the comma groups thousands"
             raise BadCell(doubtful[","], f"can be read in two ways; {advice}")
         return self._usual_mark

@@ -145,7 +145,7 @@ class Table:
             raise ValueError(f"line {block[-1].line} sums up other rows; remove it")
         chosen = [cells[k] for _, cells in block for k in columns]
         try:
-            return self._numerals.read(chosen).reshape(len(block), len(columns))
+            return self._numerals.read(chosen, len(columns)).reshape(len(block), len(columns))
         except BadCell as error:
             at, column = divmod(error.position, len(columns))
             cell = chosen[error.position]

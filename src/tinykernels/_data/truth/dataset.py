@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -21,8 +22,8 @@ class Truth(NamedTuple):
 
     @classmethod
     def of_names(cls, names: Iterable[str]) -> Truth:
-        places: dict[str, int] = {}
-        values = np.fromiter((places.setdefault(name, len(places)) for name in names), np.int32)
+        places: dict[str, int] = defaultdict(itertools.count().__next__)
+        values = np.fromiter(map(places.__getitem__, names), np.int32)
         return cls(values[:, None], list(places))
 
     @classmethod

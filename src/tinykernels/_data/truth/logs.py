@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -52,14 +53,9 @@ def read_columns(table: Table, columns: Sequence[int]) -> Truth:
     """Returns the truth of each row: numbers, or the words of a single column."""
     if columns[1:] or columns[0] in table.numeric:
         return Truth(np.concatenate(list(table.numbers(columns))))
-    places: dict[str, int] = {}
-    spellings: dict[str, str] = {}  # the first of those that differ only in their letter case
-    blocks = []
-    for words in table.words(columns[0]):
-        for word in dict.fromkeys(words):
-            if word not in places:
-                places[word] = places.get(
-                    spellings.setdefault(folded(word), word), len(spellings) - 1
-                )
-        blocks.append(np.fromiter(map(places.__getitem__, words), np.int32, len(words)))
-    return Truth(np.concatenate(blocks)[:, None], list(spellings.values()))
+    written = Truth.of_names(itertools.chain.from_iterable(table.words(columns[0])))
+    # Words that differ only in their letter case are one, in its most frequent spelling.
+    spellings = {folded(word): word for word, _ in reversed(written.uses().most_common())}
+    places = {key: place for place, key in enumerate(spellings)}
+    values = written.translated({word: places[folded(word)] for word in written.names or ()})
+    return Truth(values.astype(np.int32), list(spellings.values()))

@@ -74,6 +74,15 @@ def _check_one_order(numbers: dict[str, int], count: int) -> None:
         )
 
 
+def check_case_order(names: list[str]) -> None:
+    """A capital letter sorts before all small ones, but may be no more than a slip."""
+    if names == sorted(names) != (alphabetical := sorted(names, key=folded)):
+        first, second = (given("labels", ",".join(each)) for each in (names, alphabetical))
+        raise ValueError(
+            f"the order of its classes depends on their letter case; pass {first} or {second}"
+        )
+
+
 def _by_labels(names: Collection[str], labels: Sequence[str], noun: str) -> dict[str, int]:
     # A name may be a number, or differ from its label as _silence_ does from Silence.
     exact: dict[str, list[int]] = {}

@@ -14,7 +14,7 @@ from ..._data.notes import tell
 from ..._data.sources import InputStream
 from ..._data.spelling import given
 from ..._data.truth.dataset import Truth
-from ..._data.truth.numbering import TwoOrders, number_classes
+from ..._data.truth.numbering import TwoOrders, check_case_order, number_classes
 from ..._engine.graph import Array
 from ..._engine.limits import MAX_CLASSES
 from ..answers.classes import Classes
@@ -143,6 +143,8 @@ def _numbered(exam: Exam, classes: Classes, doubt: str | None) -> tuple[Array, l
         if doubt is None or isinstance(error, TwoOrders):
             raise
         raise ValueError(f"{error}. {doubt}") from None
+    if labels is None and data.counts is not None:
+        check_case_order(names)
     if doubt and (found := len(set(numbers.values()))) < count:
         raise ValueError(f"it has classes for only {found} of {count} output values. {doubt}")
     return truth.translated(numbers), names
