@@ -132,3 +132,20 @@ def test_a_refusal_does_not_blame_tflm(model):
     with pytest.raises(tk.ModelError, match="our LiteRT target") as caught:
         loaded(model)
     assert "TFLM" not in str(caught.value)
+
+
+def test_a_dynamic_range_depthwise_layer_with_one_scale():
+    """LiteRT reads past that scale, so the expected values are the real ones."""
+    x, weights = Rng().array((1, 3, 3, 8), f32, -1, 1), Rng("weights").array((1, 3, 3, 8), i8)
+    operands = [tensor(x.shape, f32), constant(weights, 1 / 128), constant(np.zeros(8, f32))]
+    strides = {"stride_w": 1, "stride_h": 1, "dilation_w_factor": 1, "dilation_h_factor": 1}
+    layer = node(
+        "DEPTHWISE_CONV_2D",
+        operands,
+        tensor((1, 1, 1, 8), f32),
+        padding=VALID,
+        depth_multiplier=1,
+        **strides,
+    )
+    expected = (x * weights / 128).sum(axis=(1, 2), keepdims=True)
+    assert tk.Model(to_bytes(layer), target="litert")(x) == pytest.approx(expected, abs=0.02)
