@@ -16,6 +16,7 @@ from support import (
     i16,
     i32,
     like,
+    node,
     one_op,
     oracle,
     tensor,
