@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import tinykernels as tk
-from tinykernels._engine.runtime.sliding import windows_of
+from tinykernels._engine.runtime.windows import windows_of
 from tinykernels._tools.peers.timing import best_times
 
 from .inputs import random_array

@@ -83,4 +83,7 @@ typedef const char *tk_error;
     FIELDS(TK_READ_MEMBER, TK_WRITE_MEMBER, TK_VALUE_MEMBER) \
   }
 
+// What a kernel returns for an index that has arrived at run time, and lies outside its tensor.
+#define TK_INDEX_OUT_OF_RANGE "an index is out of range"
+
 #endif

@@ -9,7 +9,7 @@ static inline tk_error scatter_nd(const tk_scatter_nd_args *args, bool is_float)
   for (size_t update = 0; update < (size_t)args->count; update++) {
     size_t run = 0;
     for (int32_t axis = 0; axis < args->rank; axis++, index++) {
-      if (*index < 0 || *index >= args->shape[axis]) return "an index is out of range";
+      if (*index < 0 || *index >= args->shape[axis]) return TK_INDEX_OUT_OF_RANGE;
       run = run * args->shape[axis] + *index;
     }
     for (size_t to = run * length, from = update * length; to < (run + 1) * length; to++, from++) {

@@ -56,7 +56,7 @@ tk_error tk_unpool(const tk_unpool_args *args) {
           const int32_t row = cell / width, column = cell % width;
           if (cell < 0 || row < rows.first || row >= rows.end || column < columns.first ||
               column >= columns.end) {
-            return "an index is out of range";
+            return TK_INDEX_OUT_OF_RANGE;
           }
           const size_t pixel =
               (size_t)(rows.origin + row) * args->input_width + (columns.origin + column);

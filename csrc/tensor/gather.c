@@ -2,8 +2,6 @@
 
 #include "tensor/runs.h"
 
-static const char out_of_range[] = "an index is out of range";
-
 TK_INLINE void gather_runs(uint8_t *output, const uint8_t *input, const int32_t *indices,
                            tk_gather_args sizes, size_t bytes, size_t width) {
   for (int32_t table = 0; table < sizes.outer; table++, input += sizes.length * bytes) {
@@ -21,7 +19,7 @@ tk_error tk_gather(const tk_gather_args *args) {
     uint8_t *output = args->output + row * args->output_stride;
     for (int32_t batch = 0; batch < args->batches; batch++) {
       for (int32_t i = 0; i < args->count; i++) {
-        if (indices[i] < 0 || indices[i] >= args->length) return out_of_range;
+        if (indices[i] < 0 || indices[i] >= args->length) return TK_INDEX_OUT_OF_RANGE;
       }
 #define GATHER_RUNS(bytes, width) gather_runs(output, input, indices, *args, bytes, width)
       TK_WITH_RUN_WIDTH(run_bytes, GATHER_RUNS);
@@ -42,7 +40,7 @@ tk_error tk_gather_nd(const tk_gather_nd_args *args) {
       position = position * args->shape[axis] + args->indices[i * args->rank + axis];
       runs *= args->shape[axis];
     }
-    if (position < 0 || position >= runs) return out_of_range;
+    if (position < 0 || position >= runs) return TK_INDEX_OUT_OF_RANGE;
     memcpy(args->output + i * run_bytes, args->input + (size_t)position * run_bytes, run_bytes);
   }
   return NULL;

@@ -24,9 +24,10 @@ from ._engine.runtime.cache import shared_network, shared_program
 from ._engine.runtime.input_shapes import InputShapes, resolve_input_shapes
 from ._engine.runtime.program import Program
 from ._engine.runtime.sharing import sharing_of, thread_count
-from ._engine.runtime.sliding import Slider, windows_of
+from ._engine.runtime.sliding import Slider
 from ._engine.runtime.stateful import Stateful, program_of
 from ._engine.runtime.tensor_info import Ports, TensorInfo, info_of
+from ._engine.runtime.windows import windows_of
 from ._engine.targets import Target, TargetName
 from ._native.float_mode import default_float_mode
 

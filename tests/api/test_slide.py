@@ -10,7 +10,7 @@ from support.command import entry_of, save_model
 from support.compare import assert_same
 from tinykernels._engine.compiler.sliding import split
 from tinykernels._engine.runtime import sliding
-from tinykernels._tools.trace import as_tuple
+from tinykernels._engine.runtime.arguments import as_tuple
 
 
 @pytest.fixture(autouse=True)

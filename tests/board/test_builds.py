@@ -14,7 +14,7 @@ from tinykernels._board.builds.esphome import LIBRARY_RULES
 from tinykernels._board.cycles import count_cycles
 from tinykernels._board.survey import survey
 from tinykernels._engine import settings
-from tinykernels._tools.trace import as_tuple
+from tinykernels._engine.runtime.arguments import as_tuple
 
 # ESPHome's TFLM was built for ARM, with all its ops and without fusing.
 BUILDS = BOARDS | {

@@ -103,3 +103,15 @@ def test_the_assertion(model):
         testing.check(model, board="z80")
     with pytest.raises(TypeError, match="arena must be an integer"):
         testing.check(model, arena=1.5)
+
+
+def test_a_named_chip_has_only_its_own_ram(tmp_path):
+    x = tensor((1, 10_000), f32)
+    model = save_model(tmp_path / "m.tflite", node("RELU", x, tensor(x.shape, f32)))
+    assert tk.check(model, board="nrf52833").arena_limit is None
+    assert tk.check(model, board="nrf52832", arena="1m").ok
+    verdict = tk.check(model, board="nrf52832")
+    assert (verdict.ok, verdict.arena_limit) == (False, 65536)
+    assert (
+        tk.adapt(model, output=tmp_path / "less.tflite", board="nrf52832").after.arena_bytes < 65536
+    )

@@ -132,7 +132,7 @@ def joined(scale):
 
 @pytest.mark.parametrize(("reach", "is_squeezed"), [(1, True), (40, False), (0, False)])
 def test_a_part_that_is_squeezed_by_a_shared_scale(reach, is_squeezed):
-    x = RNG.uniform(0, 1, (50, 4)) * [100, 100, reach, reach]
+    x = RNG.uniform(0, 1, (50, 4)) * [120, 120, reach, reach] + [0, 0, 20, 20]
     result = tk.compare(to_bytes(joined(None)), to_bytes(joined(1.0)), x)
     expected = [(None, 2, 3), (None, 3, 4), (1, 2, 4)] * is_squeezed
     assert [(part.node, part.start, part.stop) for part in result.squeezed] == expected

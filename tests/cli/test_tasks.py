@@ -156,6 +156,7 @@ def test_the_task_is_inferred_only_where_it_is_settled(op, width, truth, task):
         ({"task": "regression"}, "1 value for each sample"),
         ({"pool": "mean"}, "each has a truth of its own"),
         ({"min_r2": "high"}, "expected a number"),
+        ({"max_mae": "1,000"}, "expected a number"),
     ],
 )
 def test_options_of_another_task(options, message):

@@ -5,8 +5,22 @@ import pytest
 
 import tinykernels as tk
 from cases.lstm import lstm
-from support import Rng, constant, f32, i8, i16, node, oracle, tensor, to_bytes
+from support import (
+    Rng,
+    constant,
+    f32,
+    graph,
+    i8,
+    i16,
+    like,
+    network,
+    node,
+    oracle,
+    tensor,
+    to_bytes,
+)
 from support.command import command, command_json, echo_model, identity_model
+from tinykernels._engine.graph import Signature
 
 X = f32([[9, 1, 0], [1, 8, 0], [0, 9, 1], [0, 0, 7], [4, 3, 2], [1, 2, 3]])
 Y = np.array([0, 0, 1, 2, 2, 2])
@@ -57,6 +71,8 @@ def test_a_text_with_a_truth_in_each_row(model, tmp_path, text):
         ({"arr_0": X, "arr_1": Y}, None),
         ({"x_train": X[::-1], "y_train": Y, "X_test": X, "Y_test": Y}, None),
         ({"x_val": X, "y_val": Y, "x_test": X[::-1], "y_test": Y}, "y_val"),
+        ({"values": X, "labels": Y, "x_train": X[::-1]}, None),
+        ({"xTrain": X[::-1], "ytrain": Y, "xtest": X, "yTest": Y}, None),
         ({"a": Y, "b": X}, "a"),
     ],
 )
@@ -79,6 +95,70 @@ def test_an_archive_with_both(model, tmp_path, arrays, column):
 def test_a_truth_that_does_not_fit(model, truth, message):
     with pytest.raises(ValueError, match=message):
         tk.evaluate(model, X, truth=truth, task="classes")
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("species\n" + "\n".join(NAMES), {}),
+        ("0\n" + "\n".join(NAMES), {}),
+        (",0\n" + "".join(f"{k},{y}\n" for k, y in enumerate(Y)), {}),
+        (
+            "site,species\n" + "".join(f"north,{name}\n" for name in NAMES),
+            {"truth_column": "species"},
+        ),
+        (
+            "id,subject,y\n" + "".join(f"{k + 9},4,{y}\n" for k, y in enumerate(Y)),
+            {"truth_column": "y"},
+        ),
+        (
+            "is_owl,is_cat,is_dog\n" + "".join(f"{y == 2},{y == 0},{y == 1}\n" for y in Y),
+            {"labels": "cat,dog,owl"},
+        ),
+    ],
+)
+def test_a_truth_as_pandas_saves_it(model, tmp_path, text, options):
+    (path := tmp_path / "y.csv").write_text(text)
+    assert tk.evaluate(model, X, truth=path, **options).confusion.tolist() == CONFUSION
+
+
+def test_a_table_of_other_numbers_is_no_truth(model, tmp_path):
+    rows = np.column_stack((np.arange(6) + 9, Y * 0 + 4, Y))
+    np.savetxt(path := tmp_path / "y.csv", rows, "%d", ",", header="id,subject,y", comments="")
+    for truth in path, rows:
+        with pytest.raises(ValueError, match="truth_column"):
+            tk.evaluate(model, X, truth=truth, task="classes")
+    assert tk.evaluate(model, X, truth=rows, truth_column=2).confusion.tolist() == CONFUSION
+
+
+def test_data_frames(model):
+    frame = pytest.importorskip("pandas").DataFrame(
+        {"c": X[:, 2], "pet": NAMES, "a": X[:, 0], "b": X[:, 1]}
+    )
+    for options in {}, {"truth": frame}:
+        result = tk.evaluate(model, frame, truth_column=["pet"], columns="a,b,c", **options)
+        assert result.confusion.tolist() == CONFUSION
+
+
+def test_inputs_that_look_alike_are_given_by_name():
+    b, a = (tensor((1, 3), f32) for _ in range(2))
+    model = network(main := graph(node("SUB", [a, b], like(a)), [b, a]))
+    places = {name: main.tensors.index(port) for name, port in {"a": a, "b": b}.items()}
+    model.signatures = [Signature("serving_default", 0, places, {})]
+    named = tk.evaluate(to_bytes(model), {"a": X, "b": X * 0}, truth=Y)
+    assert (named.confusion.tolist(), named.warnings) == (CONFUSION, [])
+    assert "taken for b, a" in tk.evaluate(to_bytes(model), (X, X * 0), truth=Y).warnings[0]
+
+
+def test_a_label_for_each_row_of_the_answer(tmp_path):
+    np.savetxt(path := tmp_path / "log.csv", np.column_stack((X, Y)), delimiter=",")
+    for shape in (1, 2, 3), (3, 3):
+        model = to_bytes(node("SOFTMAX", tensor(shape, f32), tensor(shape, f32), beta=1.0))
+        assert tk.evaluate(model, path, truth_column=3).confusion.tolist() == CONFUSION
+
+
+def test_run_counts_the_samples_by_class(model):
+    assert "cat: 2, dog: 2, owl: 2" in " ".join(str(tk.run(model, X, labels="cat,dog,owl")).split())
 
 
 def test_a_table_with_too_few_truths_is_no_score(model, tmp_path):

@@ -81,6 +81,7 @@ def table(rng):
     separator = rng.choice([",", ";", "\t", ", ", " ", "|"])
     mark = "." if "," in separator else rng.choice(".,")
     rows = rng.array((2 * rng.integer(1, 4), 3), i8) / 4
+    rows[1, 0] = rows[0, 0]  # or a column that only rises would be taken for a clock
     lines = [separator.join(f"{value:g}".replace(".", mark) for value in row) for row in rows]
     lines[:0] = ["My log", "", separator.join("xyz")][rng.integer(0, 3) :]
     if rng.chance(0.2):

@@ -2,8 +2,9 @@
 
 import tinykernels as tk
 from tinykernels._data.seeded import SeededSteps
+from tinykernels._engine.runtime.arguments import as_tuple
 from tinykernels._engine.tflite import read
-from tinykernels._tools.trace import as_tuple, each_step
+from tinykernels._tools.trace import each_step
 
 from . import oracle
 from .compare import assert_same

@@ -66,7 +66,7 @@ class _FollowedPlan:
         ]
         offsets = {buffer.tensor: buffer.offset for buffer in self._buffers}
         self._wholes: dict[Tensor, list[Tensor]] = defaultdict(list)
-        for node in (node for graph in network.graphs for node in graph.nodes):
+        for node in network.all_nodes():
             for part, whole, start in views(node):
                 is_placed = whole in offsets and offsets.get(part) == offsets[whole] + start
                 if is_placed and not (part.is_variable or whole.is_variable):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -22,6 +23,10 @@ class Problem:
     message: str
     remedy: str | None
 
+    @property
+    def is_error(self) -> bool:
+        return self.severity == "error"
+
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -30,6 +35,10 @@ class Problem:
         if self.node is None:
             return f"{subgraph}: {self.message}" if subgraph else self.message
         return f"node {self.node}{subgraph and f' of {subgraph}'} ({self.op}): {self.message}"
+
+
+def errors_first(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: not problem.is_error)
 
 
 def with_short_names(message: str) -> str:

@@ -36,7 +36,7 @@ def resolver_method(op: str, is_custom: bool) -> str | None:
 def registrations(network: Network, board: Board) -> list[Registration]:
     """Returns one for each op, with the board's int8-only kernel where that serves every node."""
     nodes = defaultdict(list)
-    for node in (node for graph in network.graphs for node in graph.nodes):
+    for node in network.all_nodes():
         nodes[node.op, node.is_custom].append(node)
     linked = {
         name for users in board.measurements.get("kernel_bytes", ()) for name in users.split()

@@ -23,7 +23,7 @@ def name_of(handle: Node) -> Name:
 
 
 def variable_names(network: Network) -> set[Name]:
-    nodes = (node for graph in network.graphs for node in graph.nodes)
+    nodes = network.all_nodes()
     return {name_of(node) for node in nodes if node.op == "VAR_HANDLE"}
 
 

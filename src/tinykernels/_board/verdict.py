@@ -16,7 +16,7 @@ from .boards import BOARDS
 from .findings import findings
 from .flash import Flash
 from .offline_plan import faults_of_plan, misfit_of_plan
-from .problems import Problem
+from .problems import Problem, errors_first
 from .rules import Harm
 from .survey import Survey, survey
 
@@ -27,7 +27,7 @@ class Judgement(NamedTuple):
 
     @property
     def errors(self) -> list[Problem]:
-        return [problem for problem in self.problems if problem.severity == "error"]
+        return [problem for problem in self.problems if problem.is_error]
 
 
 def judge(surveyed: Survey, board: Board, wants_arena: bool = True) -> Judgement:
@@ -41,7 +41,7 @@ def judge(surveyed: Survey, board: Board, wants_arena: bool = True) -> Judgement
     if surveyed.loads and not is_refused and (wants_arena or offline_plan(network)):
         arena = plan_arena(prepared, board)
         problems += faults_of_plan(prepared, arena, board)
-    return Judgement(sorted(problems, key=lambda problem: problem.severity != "error"), arena)
+    return Judgement(errors_first(problems), arena)
 
 
 def failures_elsewhere(surveyed: Survey, board: Board) -> dict[str, list[Problem]]:

@@ -202,7 +202,7 @@ threads_option = click.option(
 
 
 def board_option(purpose: str, default: str) -> Callable[[Command], Command]:
-    names = f"{', '.join(builds.NAMES)}, or a chip such as nrf52840, stm32f4 or esp32-c3"
+    names = f"{', '.join(builds.NAMES)}, or a chip such as nrf52840, stm32f4, nano33ble or esp32-c3"
     return click.option(
         "--board", metavar="NAME", help=f"{purpose}: {names}.  [default: {default}]"
     )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .kinds import HEAD_BYTES, READABLE, has_rows_of_numbers, kind_by_content, kind_by_name
+from .kinds import HEAD_BYTES, READABLE, has_rows_of_numbers, kind_by_content, kind_by_suffix
 from .notes import caution, muted, tell
 from .outputs import is_ours
 from .regular import open_regular, read_head
@@ -24,7 +24,13 @@ class HeldArrays:
     """Stands for a file's content: an array in memory for each of the model's inputs."""
 
     def __init__(self, arrays: Iterable[Any]) -> None:
-        self.arrays = tuple(map(np.asarray, arrays))
+        given = list(arrays)
+        self.arrays = tuple(map(np.asarray, given))
+        self.frame = given[0] if len(given) == 1 and hasattr(given[0], "to_csv") else None
+
+    def is_table(self, keys: Collection[str]) -> bool:
+        """Tells whether it is a DataFrame that is read by its columns, as a CSV file would be."""
+        return self.frame is not None and (bool(keys) or self.arrays[0].dtype == object)
 
 
 class ByteWindow(NamedTuple):
@@ -136,7 +142,7 @@ def _kind(file: InputFile) -> str | None:
     A "log" is a table, and a "binary" file is raw, but neither has the suffix that says so.
     """
     suffix = os.path.splitext(file.name)[1]
-    if kind := kind_by_name(suffix):
+    if kind := kind_by_suffix(suffix):
         return kind
     try:
         head = read_head(file.location, HEAD_BYTES)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from .audio import reader as audio
@@ -51,8 +52,12 @@ _TEXT = re.compile(rb"[\t\n\f\r\x1b\x20-\x7e\x80-\xff]+\x1a?")
 _TEXT_SUFFIXES = (".txt", ".log", ".json", ".jsonl", ".md", ".xml", ".html", ".yaml", ".h", ".c")
 
 
-def kind_by_name(suffix: str) -> str | None:
+def kind_by_suffix(suffix: str) -> str | None:
     return _BY_SUFFIX.get(suffix.lower())
+
+
+def kind_by_name(name: str) -> str | None:
+    return kind_by_suffix(os.path.splitext(name)[1])
 
 
 def kind_by_content(head: bytes, suffix: str) -> str:
@@ -61,7 +66,7 @@ def kind_by_content(head: bytes, suffix: str) -> str:
         return str(certain.lastgroup)
     if audio.is_audio(head[:12]):
         return "audio"
-    if (named := kind_by_name(suffix)) not in (None, "table"):
+    if (named := kind_by_suffix(suffix)) not in (None, "table"):
         return str(named)
     signed = (kind for kind, start in _SIGNATURES.items() if re.match(start, head, re.S))
     is_text = named or suffix.lower() in _TEXT_SUFFIXES or _is_text(_narrowed(head))

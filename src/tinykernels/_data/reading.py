@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from .._engine.runtime.arguments import as_bounded
 from .audio.reader import Conversion
@@ -15,6 +18,14 @@ from .spelling import named
 from .tables.numerals import MARKS
 
 _LONGEST_HOP = 1 << 30
+
+
+def as_keys(given: str | int | Sequence[str | int], option: str) -> tuple[str, ...]:
+    """Takes names or numbers, in a list or separated by commas."""
+    parts = given.split(",") if isinstance(given, str) else np.ravel(np.array(given, object))
+    if "" in (keys := tuple(str(key).strip() for key in parts)):
+        raise ValueError(f"{named(option)}: a name is empty in {given!r}")
+    return keys
 
 
 @dataclass(frozen=True)
@@ -41,11 +52,7 @@ class Reading:
             raise ValueError(
                 f"{named('channel')}: expected a number from 0, or mix, found {channel!r}"
             )
-        columns = options.get("columns") or ()
-        parts = columns.split(",") if isinstance(columns, str) else columns
-        keys = tuple(str(key).strip() for key in parts)
-        if "" in keys:
-            raise ValueError(f"{named('columns')}: a name is empty in {columns!r}")
+        keys = () if (columns := options.get("columns")) is None else as_keys(columns, "columns")
         with about(named("pixels")):
             pixels = None if (text := options.get("pixels")) is None else parse_pixels(str(text))
         with about(named("normalize")):

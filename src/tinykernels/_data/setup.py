@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .._engine.graph import Array, Graph, Network
 from .._engine.runtime.arguments import as_bounded
 from .._model import Model, content_of, network_of, read_file_or_bytes
+from .arrays.reader import caution_about_order
 from .audio.feed import Feed, make_feed
 from .audio.frontends import infer_frontend
 from .errors import about
@@ -29,8 +30,8 @@ _HIGHEST_RATE = 1 << 24
 
 PathLike = str | os.PathLike[str]
 ModelSource = Model | PathLike | bytes
-# A file, a folder, an array, a tuple with an array for each input, or a list of any of those.
-InputSource = PathLike | Array | tuple[Array, ...] | list[Any]
+# A file, a folder, an array, a tuple or a dict with an array for each input, or a list of those.
+InputSource = PathLike | Array | tuple[Array, ...] | dict[str, Array] | list[Any]
 
 
 class ModelFile(NamedTuple):
@@ -123,13 +124,24 @@ class Setup:
         self.check(files)
         others = (each for each in _flattened(sources) if not isinstance(each, str | os.PathLike))
         for number, arrays in enumerate(others):
-            held = HeldArrays(arrays if isinstance(arrays, tuple) else [arrays])
+            held = HeldArrays(self._in_order(arrays))
             files.append(InputFile(f"{noun} {number}", f"{noun}_{number}", held))
         return files
 
+    def _in_order(self, arrays: Any) -> Sequence[Any]:
+        ports = self.graph.inputs
+        if isinstance(arrays, dict):
+            names = [port.signature_name or port.name for port in ports]
+            if set(arrays) != set(names):
+                raise ValueError(f"expected arrays for {names}, found {list(arrays)}")
+            return [arrays[name] for name in names]
+        if isinstance(arrays, tuple):
+            caution_about_order(ports)
+        return arrays if isinstance(arrays, tuple) else [arrays]
+
     def check(self, files: Sequence[InputFile]) -> None:
         """Asks once for an option that every file would need."""
-        kinds = (kind_by_name(os.path.splitext(file.name)[1]) for file in files)
+        kinds = (kind_by_name(file.name) for file in files)
         if files and self.images.problem and all(kind == "image" for kind in kinds):
             more = f" and {len(files) - 1:,} more" if files[1:] else ""
             listens = self.manifest or (self.feed and self.feed.name != "none")
@@ -171,7 +183,7 @@ def _flattened(sources: Iterable[Any]) -> Iterator[Any]:
     # A tuple of arrays is one input, and any other list or tuple is several.
     for source in sources:
         is_arrays = isinstance(source, tuple) and all(hasattr(each, "shape") for each in source)
-        if isinstance(source, str | os.PathLike) or hasattr(source, "shape") or is_arrays:
+        if isinstance(source, str | os.PathLike | dict) or hasattr(source, "shape") or is_arrays:
             yield source
         elif isinstance(source, list | tuple):
             yield from _flattened(source)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import itertools
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 import numpy as np
 
@@ -48,6 +49,15 @@ def kind_of_input(file: InputFile) -> str:
     if file.held is None:
         return kind_of(file.location)
     return "audio" if _holds_samples(file.held) else "npy"
+
+
+@contextlib.contextmanager
+def open_table(file: InputFile) -> Iterator[IO[str]]:
+    if file.held and file.held.frame is not None:
+        yield io.StringIO(file.held.frame.to_csv(index=False, lineterminator="\n"))
+        return
+    with open_regular(file.location) as stored, open_text(stored) as text:
+        yield text
 
 
 def _holds_samples(held: HeldArrays) -> bool:
@@ -102,7 +112,10 @@ class InputStream:
                     self.report(file.tell())
 
     def _held(self, held: HeldArrays) -> Iterator[Block]:
+        if held.is_table(self.reading.columns + self.file.no_inputs):
+            return self._table(open_table(self.file))
         arrays = list(map(in_memory, held.arrays))
+        self._caution_about_options("npy")
         if self.feed and _holds_samples(held):
             self._refuse_normalizing()
             tell(f"read as samples at {self.feed.sample_rate} Hz")
@@ -120,15 +133,14 @@ class InputStream:
             self._refuse_normalizing()
         if kind == "image" and len(head) < HEAD_BYTES:
             return iter([(self.images.step(head, self.watch_image),)])
-        if self.reading.columns and kind in ("npy", "npz", "raw"):
-            caution(f"it is no table, so {named('columns')} does not apply")
+        self._caution_about_options(kind)
         file.seek(0)
         match kind:
             case "image":
                 with io.BufferedReader(file) as buffered:  # type: ignore[type-var]
                     return iter([(self.images.step(buffered, self.watch_image),)])
             case "table":
-                return self._table(file)
+                return self._table(open_text(file))
             case "npz":
                 return self._arrays(Archive(file, self.file.no_inputs).inputs(ports))
             case "npy":
@@ -141,14 +153,22 @@ class InputStream:
             raise ValueError(f"it is no input, but {kind}")
         return self._audio(file, is_bare=kind == "raw")
 
+    def _caution_about_options(self, kind: str) -> None:
+        if self.reading.columns and kind in ("npy", "npz", "raw"):
+            caution(f"it is no table, so {named('columns')} does not apply")
+        if self.reading.pixels and kind in ("npy", "npz", "table"):
+            caution(
+                f"it is no image, so {named('pixels')} does not apply; {named('normalize')} would"
+            )
+
     def _refuse_normalizing(self) -> None:
         if self.reading.normalize:
             raise ValueError(
                 f"{named('normalize')} is for tables and arrays; images take {named('pixels')}"
             )
 
-    def _table(self, file: BinaryIO) -> Iterator[Block]:
-        with open_text(file) as text:
+    def _table(self, opened: contextlib.AbstractContextManager[IO[str]]) -> Iterator[Block]:
+        with opened as text:
             log = open_log(text, self.graph.inputs, self.reading, self.file.no_inputs)
             yield from table_steps(log, self.graph.inputs, self.reading, self.watch_log)
 

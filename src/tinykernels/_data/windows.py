@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from .._engine.graph import Array, Shape
-from .._engine.runtime.sliding import overlapping
+from .._engine.runtime.windows import overlapping
 
 _BLOCK_VALUES = 1 << 20
 

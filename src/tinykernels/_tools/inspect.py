@@ -204,7 +204,7 @@ def _describe(
 
 def _uses(network: Network, macs: Counter[Node] | None, missing: list[str]) -> list[OpUse]:
     kinds = defaultdict(list)
-    for node in (node for graph in network.graphs for node in graph.nodes):
+    for node in network.all_nodes():
         kinds[node.op, node.is_custom].append(node)
     return [
         OpUse(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def prepare_for_figures(setup: Setup, files: Sequence[InputFile], plot: Path | N
     setup.check(files)
     if not files:
         raise ValueError("expected at least one input")
-    kinds = (kind_by_name(os.path.splitext(file.name)[1]) for file in files)
+    kinds = (kind_by_name(file.name) for file in files)
     if setup.feed is None and all(kind == "audio" for kind in kinds):
         raise ValueError(f"{setup.path}: {frontend_question(setup.graph)}")
     caution_about_nonsense(setup)

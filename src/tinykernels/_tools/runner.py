@@ -25,7 +25,7 @@ from .._data.notes import Note, listening
 from .._data.setup import Setup
 from .._data.sources import FileProgress, InputStream
 from .._data.spelling import named, spelling, spells_flags
-from .._engine.runtime.arguments import as_array
+from .._engine.runtime.arguments import as_array, as_tuple
 from .._engine.runtime.program import Program
 from .._engine.runtime.sharing import thread_count
 from .._engine.runtime.stateful import execute, program_of
@@ -34,7 +34,6 @@ from .._native import Instance
 from .progress import Advance, progress
 from .result import Failure, ResultOnFiles
 from .state import StateRule
-from .trace import as_tuple
 
 Value = TypeVar("Value")
 Steps = Iterable[tuple[Block, Block]]  # inputs, and the outputs for them

@@ -66,10 +66,6 @@ def chosen_places(graph: Graph, only: Sequence[str]) -> dict[str, TensorPlace]:
     return {key: place for key, place in every.items() if key in keys}
 
 
-def as_tuple(result: Any) -> tuple[Array, ...]:
-    return result if isinstance(result, tuple) else (result,)
-
-
 def each_step(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         for step in range(len(block[0])):

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._engine.graph import FLOAT32, Array, Graph, Network, Node, Tensor
 from .._engine.ops import traits_of
+from .._engine.runtime.arguments import as_tuple
 from .._engine.tflite import write
 from .._model import Model
 
@@ -150,4 +151,4 @@ def _move(node: Node, moved: Sequence[Tensor], masks: Masks) -> list[Array]:
     twin = dataclasses.replace(node, inputs=inputs, outputs=targets)
     model = Model(write(Network([Graph([twin], list(sources.values()), targets)])))
     result = model(*(np.array(masks.get(t, np.zeros(t.shape)), FLOAT32) for t in sources))
-    return [array != 0 for array in (result if isinstance(result, tuple) else (result,))]
+    return [array != 0 for array in as_tuple(result)]

@@ -25,3 +25,7 @@ def percent(share: float | None) -> str:
 
 def first_few(values: Sequence[float], most: int = 4) -> str:
     return " ".join(f"{value:.4g}" for value in values[:most]) + " ..." * (len(values) > most)
+
+
+def node_or_input(name: str, node: int | None, op: str) -> str:
+    return f"input {name!r}" if node is None else f"node {node} ({op})"

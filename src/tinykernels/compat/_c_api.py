@@ -18,7 +18,7 @@ from .._model import read_file_or_bytes
 from .._native import BoundCall
 from ._entries import Entries, signatures_or_placeholder
 from ._log import log_failure
-from ._session import C_TYPES, quantization_parameters
+from ._tensor_details import C_TYPES, quantization_parameters
 
 _TYPE_CODES: dict[object, int] = {dtype: code for code, dtype in C_TYPES.items()}
 _TYPE_CODES |= {"string": 5, "resource": 14, "variant": 15, "int4": 18, "bfloat16": 19}
@@ -94,7 +94,12 @@ class CGraph:
         self._shown[index] = None
         self._unplaced.append(index)
         kind = _PERSISTENT if tensor.is_variable else _IN_ARENA
-        scales, zero_points, axis = quantization_parameters(tensor).values()
+        given = quantization_parameters(tensor)
+        scales, zero_points, axis = (
+            given["scales"],
+            given["zero_points"],
+            given["quantized_dimension"],
+        )
         is_per_tensor = len(scales) == 1
         return (
             _TYPE_CODES.get(tensor.special_type or tensor.dtype, 0),

@@ -14,7 +14,8 @@ from .._engine.graph import Graph, Network, Node, Quantization, Tensor
 from .._engine.targets import TFLM
 from ._bits import Bits
 from ._log import logger
-from ._session import C_TYPES, Session
+from ._session import Session
+from ._tensor_details import C_TYPES
 
 _POOL_OPTIONS = (
     "padding", "stride_w", "stride_h", "filter_width", "filter_height", "fused_activation_function",

@@ -20,16 +20,6 @@ from .._model import require_board_computes
 from .._native import BoundCall, Instance
 from ._bits import Bits
 
-# TfLiteType, which is not the schema's numbering.
-C_TYPES: dict[int, DType] = {
-    code: np.dtype(name)
-    for code, name in {
-        1: "float32", 2: "int32", 3: "uint8", 4: "int64", 6: "bool", 7: "int16", 8: "complex64",
-        9: "int8", 10: "float16", 11: "float64", 12: "complex128", 13: "uint64", 16: "uint32",
-        17: "uint16",
-    }.items()
-}  # fmt: skip
-
 Copies = tuple[tuple[Array, Array], ...]  # to make before each call: to, from
 
 
@@ -182,12 +172,3 @@ def checked_value(value: Any, dtype: DType, shape: Shape, name: object) -> Array
             f"but expected {list(shape)} for input {name}"
         )
     return array
-
-
-def quantization_parameters(tensor: Tensor) -> dict[str, Any]:
-    quantization = tensor.quantization
-    return {
-        "scales": np.array(quantization.scales if quantization else [], np.float32),
-        "zero_points": np.array(quantization.zero_points if quantization else []).astype(np.int32),
-        "quantized_dimension": quantization.axis if quantization else 0,
-    }

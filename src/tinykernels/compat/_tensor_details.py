@@ -1,4 +1,4 @@
-"""A tensor, in the dictionaries by which LiteRT's `Interpreter` describes it."""
+"""A tensor, as the other runtimes describe it."""
 
 from __future__ import annotations
 
@@ -7,8 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from .._engine.graph import OPAQUE, Array, Sparsity, Tensor
-from ._session import quantization_parameters
+from .._engine.graph import OPAQUE, Array, DType, Sparsity, Tensor
+
+# TfLiteType, which is not the schema's numbering.
+C_TYPES: dict[int, DType] = {
+    code: np.dtype(name)
+    for code, name in {
+        1: "float32", 2: "int32", 3: "uint8", 4: "int64", 6: "bool", 7: "int16", 8: "complex64",
+        9: "int8", 10: "float16", 11: "float64", 12: "complex128", 13: "uint64", 16: "uint32",
+        17: "uint16",
+    }.items()
+}  # fmt: skip
 
 
 def tensor_details(tensor: Tensor, index: int, shape: Sequence[int]) -> dict[str, Any]:
@@ -22,6 +31,15 @@ def tensor_details(tensor: Tensor, index: int, shape: Sequence[int]) -> dict[str
         "quantization": (tensor.scale, tensor.zero_point) if is_per_tensor else (0.0, 0),
         "quantization_parameters": quantization_parameters(tensor) | _blocks(tensor),
         "sparsity_parameters": _sparsity(tensor.sparsity) if tensor.sparsity else {},
+    }
+
+
+def quantization_parameters(tensor: Tensor) -> dict[str, Any]:
+    quantization = tensor.quantization
+    return {
+        "scales": np.array(quantization.scales if quantization else [], np.float32),
+        "zero_points": np.array(quantization.zero_points if quantization else []).astype(np.int32),
+        "quantized_dimension": quantization.axis if quantization else 0,
     }
 
 

@@ -11,6 +11,7 @@ from ..._engine.targets import LITERT, TFLM, Target
 from ..arena import plan_arena
 from ..board import Board
 from ..boards import BOARDS
+from ..builds import MANIFEST_BOARD
 from ..cycles import cycles_of
 from ..offline_plan import ADAPTED_FOR
 from ..problems import Problem
@@ -42,7 +43,7 @@ class Attempt(NamedTuple):
 
     @property
     def errors(self) -> list[Problem]:
-        return [problem for problem in self.problems if problem.severity == "error"]
+        return [problem for problem in self.problems if problem.is_error]
 
     def fitted(self, goal: Goal) -> Fitted:
         """Keeps the other boards right too, unless only the first one's overlaps reach the goal."""
@@ -79,13 +80,14 @@ class Attempt(NamedTuple):
 
 def boards_for(board: Board, is_named: bool) -> list[Board]:
     """Returns the board, and unless it was named, the others that the model should run on too."""
-    others = (each for each in BOARDS.values() if each.name not in (board.name, "esphome"))
+    # The board for manifests has only the ops of wake words.
+    others = (each for each in BOARDS.values() if each.name not in (board.name, MANIFEST_BOARD))
     return [board] if is_named else [board, *others]
 
 
 def reference_for(surveyed: Survey) -> Target:
     """Returns the target whose bits the adapted model must keep."""
-    return LITERT if any(problem.severity == "error" for problem in surveyed.problems) else TFLM
+    return LITERT if any(problem.is_error for problem in surveyed.problems) else TFLM
 
 
 def attempt(surveyed: Survey, boards: Sequence[Board], approximate: bool) -> Attempt:

@@ -10,7 +10,7 @@ from ..._engine.graph import INT16, Graph, Node, Tensor
 from ..._engine.ops.nn._window import VALID
 from ..geometry import Convolution, KernelAxis, dimension, operand, result
 from ..op_facts import IN_ORDER, facts_of
-from .draft import Draft, constant, like, with_length
+from .draft import Draft, constant, with_length
 from .editing import is_constant, is_pure
 
 _CONVOLUTIONS = ("CONV_2D", "DEPTHWISE_CONV_2D")
@@ -123,7 +123,7 @@ class Stretch(NamedTuple):
             first = needed.start - band[source].start
             cut[source] = draft.slice(own[source], axis, range(first, first + len(needed)))
         inputs = [tensor and cut.get(tensor, tensor) for tensor in node.inputs]
-        output = like(y, with_length(y.shape, axis, len(band[y])))
+        output = y.like(with_length(y.shape, axis, len(band[y])))
         given = operand(node, 1).data if node.op == "PAD" else None
         margins = [[0, 0] for _ in y.shape] if given is None else given.reshape(-1, 2).tolist()
         margins[axis] = [needed.start - reach.start, reach.stop - needed.stop]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ..._engine.graph import Network, Node
-from .draft import Draft, like
+from .draft import Draft
 from .editing import renamed, with_replacements, without_uncalled_graphs
 
 
 def composites_of(network: Network) -> list[Node]:
-    nodes = (node for graph in network.graphs for node in graph.nodes)
+    nodes = network.all_nodes()
     return [node for node in nodes if node.op == "STABLEHLO_COMPOSITE" and not node.is_custom]
 
 
@@ -26,7 +26,7 @@ def _decomposition(network: Network, composite: Node) -> list[Node]:
         inner: outer for inner, outer in zip(graph.inputs, composite.inputs, strict=True) if outer
     }
     for node in graph.nodes:
-        new |= {tensor: like(tensor) for tensor in node.outputs}
+        new |= {tensor: tensor.like() for tensor in node.outputs}
         draft.nodes.append(renamed(node, new))
     for inner, outer in zip(graph.outputs, composite.outputs, strict=True):
         draft.copy(new.get(inner, inner), outer)

@@ -41,7 +41,7 @@ def troubles_of(network: Network, boards: Sequence[Board]) -> dict[Node, set[Tro
 
 def _harms_of(network: Network, boards: Sequence[Board]) -> dict[Node, set[tuple[str, Harm]]]:
     surveyed, found = survey(network), dict[Node, set[tuple[str, Harm]]]()
-    common = [(Harm.WRONG, each) for each in surveyed.problems if each.severity == "error"]
+    common = [(Harm.WRONG, each) for each in surveyed.problems if each.is_error]
     for board in boards:
         for harm, problem in [*common, *findings(surveyed, board)]:
             if problem.node is not None:
@@ -59,21 +59,28 @@ def troubles_alone(nodes: Sequence[Node], boards: Sequence[Board]) -> set[Troubl
     return set().union(*troubles_of(alone(nodes), boards).values())
 
 
+class CureUse(NamedTuple):
+    op: str
+    says: str
+    is_exact: bool
+
+
 def cured(
     network: Network, boards: Sequence[Board], approximate: bool
-) -> tuple[Network, Counter[tuple[str, str, bool]]]:
+) -> tuple[Network, Counter[CureUse]]:
     """Returns the network with every cure that helps, and how often each was used on each op.
 
     A cure never makes a node fail on another of the boards. One that changes values is taken only
     if it is allowed, and only for an error on the first board. Other rounding is worth no cycles.
     """
-    replacements, used = {}, Counter[tuple[str, str, bool]]()
+    replacements, used = {}, Counter[CureUse]()
     for node, harms in _harms_of(network, boards).items():
         remade = _remade(node, _as_troubles(harms), boards, approximate, _DEEPEST)
         only_rounds = all(harm is Harm.ROUNDED for _, harm in harms)
         if remade.cures and not (only_rounds and _is_slower(remade.nodes, node, boards[0])):
             replacements[node] = remade.nodes
-            used[node.op, remade.cures[0].says, all(each.is_exact for each in remade.cures)] += 1
+            is_exact = all(each.is_exact for each in remade.cures)
+            used[CureUse(node.op, remade.cures[0].says, is_exact)] += 1
     return with_replacements(network, replacements), used
 
 

@@ -17,13 +17,6 @@ from ..._engine.numerics.quantization import quantize_multiplier
 MOST_JOINED = 10  # by one CONCATENATION of TFLM's
 
 
-def like(tensor: Tensor, shape: Sequence[int] | None = None) -> Tensor:
-    """Returns a new tensor for values of the same type and quantization."""
-    return Tensor(
-        tensor.shape if shape is None else tuple(shape), tensor.dtype, tensor.quantization
-    )
-
-
 def constant(values: Any, dtype: DType = INT32, quantization: Quantization | None = None) -> Tensor:
     data: Array = np.array(values, dtype, order="C")
     return Tensor(data.shape, dtype, quantization, data)
@@ -67,7 +60,7 @@ class Draft:
         if not isinstance(right, Tensor):
             right = constant(right, left.dtype, left.quantization)
         options = {"fused_activation_function": 0} if op in ("ADD", "DIV", "MUL", "SUB") else {}
-        output = like(left, np.broadcast_shapes(left.shape, right.shape))
+        output = left.like(np.broadcast_shapes(left.shape, right.shape))
         return self.add(op, [left, right], output, **options)
 
     def cast(self, x: Tensor, dtype: DType) -> Tensor:
@@ -83,13 +76,13 @@ class Draft:
         above = Quantization.of(math.ldexp(ratio.numerator, exponent))
         below = Quantization.of(ratio.denominator, y.zero_point)
         sums = self.copy(x, Tensor(x.shape, INT32, above))
-        return self.copy(self.add("QUANTIZE", [sums], Tensor(x.shape, y.dtype, below)), like(y))
+        return self.copy(self.add("QUANTIZE", [sums], Tensor(x.shape, y.dtype, below)), y.like())
 
     def clamp(self, x: Tensor, low: float, high: float) -> Tensor:
         return self.pairwise("MINIMUM", self.pairwise("MAXIMUM", x, low), high)
 
     def reshape(self, x: Tensor, shape: Sequence[int]) -> Tensor:
-        return x if x.shape == tuple(shape) else self.copy(x, like(x, shape))
+        return x if x.shape == tuple(shape) else self.copy(x, x.like(shape))
 
     def copy(self, x: Tensor, output: Tensor) -> Tensor:
         """Gives the same bytes to a tensor with another shape or quantization."""
@@ -97,7 +90,7 @@ class Draft:
 
     def transpose(self, x: Tensor, order: Sequence[int]) -> Tensor:
         return self.add(
-            "TRANSPOSE", [x, constant(order)], like(x, [x.shape[axis] for axis in order])
+            "TRANSPOSE", [x, constant(order)], x.like([x.shape[axis] for axis in order])
         )
 
     def slice(self, x: Tensor, axis: int, kept: range) -> Tensor:
@@ -107,14 +100,14 @@ class Draft:
             with_length(x.shape, axis, len(kept)),
             with_length((0,) * x.rank, axis, kept.start),
         )
-        return self.add("SLICE", [x, constant(starts), constant(shape)], like(x, shape))
+        return self.add("SLICE", [x, constant(starts), constant(shape)], x.like(shape))
 
     def pad(self, x: Tensor, margins: Sequence[Sequence[int]]) -> Tensor:
         """Pads with the value that stands for zero."""
         if not np.any(margins):
             return x
         shape = [length + sum(ends) for length, ends in zip(x.shape, margins, strict=True)]
-        return self.add("PAD", [x, constant(margins)], like(x, shape))
+        return self.add("PAD", [x, constant(margins)], x.like(shape))
 
     def join(self, parts: Sequence[Tensor], axis: int) -> Tensor:
         if len(parts) == 1:
@@ -123,11 +116,11 @@ class Draft:
             starts = range(0, len(parts), MOST_JOINED)
             return self.join([self.join(parts[k : k + MOST_JOINED], axis) for k in starts], axis)
         shape = with_length(parts[0].shape, axis, sum(part.shape[axis] for part in parts))
-        return self.add("CONCATENATION", parts, like(parts[0], shape), axis=axis)
+        return self.add("CONCATENATION", parts, parts[0].like(shape), axis=axis)
 
     def gather(self, table: Tensor, indices: Tensor, axis: int = 0) -> Tensor:
         shape = *table.shape[:axis], *indices.shape, *table.shape[axis + 1 :]
-        return self.add("GATHER", [table, indices], like(table, shape), axis=axis)
+        return self.add("GATHER", [table, indices], table.like(shape), axis=axis)
 
     def ending_in(self, results: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[Node]:
         """Returns the nodes, changed so that they write these outputs in place of the results."""

@@ -10,7 +10,7 @@ from ..arena import requests_of
 from ..board import Board
 from ..geometry import Convolution, operand, result
 from .curing import troubles_alone
-from .draft import Draft, like
+from .draft import Draft
 from .editing import alone, is_pure, with_replacements
 from .planning import Planner
 
@@ -27,7 +27,7 @@ def _as_pointwise(draft: Draft, node: Node) -> Tensor | None:
     flat = weights.data.reshape(len(weights.data), 1, 1, -1)
     pixel = draft.reshape(x, (x.shape[0], *flat.shape[1:]))
     inputs = [pixel, replace(weights, shape=flat.shape, data=flat), *node.inputs[2:]]
-    return draft.again(node, inputs, like(result(node)), stride_h=1, stride_w=1)
+    return draft.again(node, inputs, result(node).like(), stride_h=1, stride_w=1)
 
 
 def _as_dilated(draft: Draft, node: Node) -> Tensor | None:
@@ -36,7 +36,7 @@ def _as_dilated(draft: Draft, node: Node) -> Tensor | None:
     if 1 not in (height, width):
         return None
     option = "dilation_w_factor" if width == 1 else "dilation_h_factor"
-    return draft.again(node, node.inputs, like(result(node)), **{option: 2})
+    return draft.again(node, node.inputs, result(node).like(), **{option: 2})
 
 
 def _scratch_bytes(nodes: list[Node], board: Board) -> int:

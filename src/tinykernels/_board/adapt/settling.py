@@ -20,7 +20,7 @@ from ..._engine.program.builder import Builder
 from ..._engine.targets import Target
 from ..._native.float_mode import default_float_mode
 from ..geometry import operand, result
-from .draft import Draft, constant, like
+from .draft import Draft, constant
 from .editing import edited, is_constant, is_pure, renamed, without_uncalled_graphs
 from .loops import parts_of
 
@@ -106,7 +106,7 @@ class _Walk:
             if node in self._updates.by_concatenation:
                 new[node.outputs[0]] = self._updated(node, new)
             elif node not in self._updates.slices:
-                new |= {tensor: like(tensor) for tensor in node.outputs}
+                new |= {tensor: tensor.like() for tensor in node.outputs}
                 self.add(copy := renamed(node, new))
                 new |= {t: self.changed.get(new[t], new[t]) for t in node.outputs}
                 if node.op == "RESHAPE" and operand(copy, 0).shape == new[result(node)].shape:
@@ -128,7 +128,7 @@ class _Walk:
         rows = list(rows)
         item = renamed(node, new).inputs[1]
         assert item is not None
-        rows[position.item()] = draft.copy(item, like(whole, (1, *whole.shape[1:])))
+        rows[position.item()] = draft.copy(item, whole.like((1, *whole.shape[1:])))
         self._rows[joined := draft.join(rows, 0)] = rows
         for each in draft.nodes:
             self.add(each)

@@ -13,7 +13,7 @@ from ..._engine.graph import Network
 from ..._engine.targets import LITERT, Target
 from ..board import Board
 from .composites import composites_of, with_composites_inlined
-from .curing import cured, troubles_of
+from .curing import CureUse, cured, troubles_of
 from .editing import edited
 from .initial_values import with_initial_values
 from .loops import counting_in_floats, loops_of, parts_of, with_updates_in_place
@@ -48,7 +48,7 @@ def made_to_run(
     changes += _what_was_settled(before, network)
     network, done_to_loops = _with_loops_cured(network, boards, approximate)
     changes += done_to_loops
-    used: Counter[tuple[str, str, bool]] = Counter()
+    used: Counter[CureUse] = Counter()
     for _ in range(_MOST_ROUNDS):
         network, found = cured(network, boards, approximate)
         if not found:

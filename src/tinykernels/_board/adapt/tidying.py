@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..._engine.compiler.rewrites.padding import CONVOLUTIONS, adds_nothing
 from ..._engine.graph import UINT8, Network, Node, Tensor
-from ..._engine.graph.dataflow import Dataflow
+from ..._engine.graph.dataflow import Dataflow, needed_nodes
 from ..._engine.ops.nn._window import SAME, VALID
 from ..boards import BOARDS
 from ..geometry import Convolution, operand, result
@@ -66,13 +66,7 @@ def without_idle_nodes(network: Network) -> Network:
 
 def without_dead_nodes(network: Network) -> Network:
     for index, graph in enumerate(network.graphs):
-        needed: set[Tensor | None] = set(graph.outputs)
-        nodes = []
-        for node in reversed(graph.nodes):
-            if not (is_pure(node) and needed.isdisjoint(node.outputs)):
-                needed.update(node.inputs)
-                nodes.append(node)
-        network = edited(network, nodes[::-1], index=index)
+        network = edited(network, needed_nodes(graph.nodes, graph.outputs, is_pure), index=index)
     return network
 
 

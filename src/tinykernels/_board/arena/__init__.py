@@ -107,9 +107,7 @@ def plan_arena(network: Network, board: Board) -> Arena:
 
 
 def requests_of(network: Network, board: Board, structs: Structs) -> list[Requests]:
-    requests = [
-        Requests(node, board.vectors, structs) for graph in network.graphs for node in graph.nodes
-    ]
+    requests = [Requests(node, board.vectors, structs) for node in network.all_nodes()]
     for ask in requests:
         if kernel := board.kernels.get(ask.node.op):
             kernel(ask)

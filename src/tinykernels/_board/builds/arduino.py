@@ -102,7 +102,7 @@ def _ignores_weight_offset(node: Node) -> bool:
 
 def _unset_variables(network: Network) -> Iterator[Problem]:
     """Yields the variables that no CALL_ONCE fills, since they start from zero bytes here."""
-    nodes = (node for graph in network.graphs for node in graph.nodes)
+    nodes = network.all_nodes()
     initial = {node.options.get("init_subgraph_index") for node in nodes if node.op == "CALL_ONCE"}
     found = list(assignments(network))
     filled = {each.name for each in found if each.subgraph in initial}

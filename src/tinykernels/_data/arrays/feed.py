@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ..._engine.graph import Array, Shape, Tensor
-from ..._engine.runtime.sliding import fills_in_order
+from ..._engine.runtime.windows import fills_in_order
 from ..notes import tell
 from ..reading import Reading
 from ..samples import Channels, LogWatcher, caution_about_hop, in_step, long_axes, slid, watched

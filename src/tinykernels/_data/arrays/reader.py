@@ -16,6 +16,7 @@ from numpy.lib import format as npy
 
 from ..._engine.graph import Array, DType, Shape, Tensor
 from ..._engine.limits import MAX_HELD_BYTES
+from ..notes import caution
 
 Block = tuple[Array, ...]  # for each input, [steps, *shape]
 
@@ -166,6 +167,8 @@ class Archive:
         is_numbered = all(f"input_{position}" in self.names for position in range(len(ports)))
         if not is_numbered and all(port.signature_name in self.names for port in ports):
             return [self.open(port.signature_name) for port in ports]
+        if "arr_1" in self.names:
+            caution_about_order(ports)
         for position, port in enumerate(ports):
             names = [f"input_{position}", port.name, f"arr_{position}"]
             if len(ports) == len(self.names) == 1:
@@ -176,6 +179,15 @@ class Archive:
                 )
             arrays.append(self.open(name))
         return arrays
+
+
+def caution_about_order(ports: Sequence[Tensor]) -> None:
+    """For arrays without names, since the converter may have shuffled inputs that look alike."""
+    names = [port.signature_name for port in ports]
+    if all(names) and len({port.size for port in ports}) < len(ports):
+        caution(
+            f"the arrays are taken for {', '.join(names)}, in that order; or give them those names"
+        )
 
 
 def rows_per_block(ports: Sequence[Tensor]) -> int:

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from ..._engine.graph import Array, Tensor
-from ..._engine.runtime.sliding import fills_in_order, is_planar
+from ..._engine.runtime.windows import fills_in_order, is_planar
 from ..arrays.reader import Block
 from ..notes import caution, tell
 from ..reading import Reading

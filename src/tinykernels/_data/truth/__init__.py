@@ -9,29 +9,31 @@ from typing import Any
 
 from ..._engine.graph import Array
 from ..errors import about
+from ..reading import as_keys
 from ..setup import InputSource, PathLike, Setup
 from ..sources import kind_of, kind_of_input
 from ..spelling import given, named
 from .arrays import from_archive, from_samples
-from .dataset import Dataset
+from .dataset import AnswerShape, Dataset
 from .files import from_folders, from_table
 from .lists import of_array, read_list
 from .logs import from_logs
 
 # A file, or a number, a name or a row for each sample.
 TruthSource = PathLike | Array | Sequence[Any]
+TruthColumn = str | int | Sequence[str | int]
 
 
 def find_dataset(
     setup: Setup,
     data: InputSource,
     truth: TruthSource | None,
-    column: str | int | None,
+    column: TruthColumn | None,
     ignored: Collection[Path],
-    usual_width: int,
+    answer: AnswerShape,
 ) -> Dataset:
-    """`usual_width` is that of the model's answer, which may settle what `0,1` means in a text."""
-    key, ignored = None if column is None else str(column), [*setup.sources, *ignored]
+    keys = () if column is None else as_keys(column, "truth_column")
+    key, ignored = ",".join(keys) or None, [*setup.sources, *ignored]
     table = Path(truth) if isinstance(truth, str | os.PathLike) else None
     if isinstance(data, str | os.PathLike):
         if not os.path.exists(data):
@@ -52,19 +54,18 @@ def find_dataset(
         raise ValueError("expected at least one input")
     if truth is None:
         if len(files) == 1 and kind_of_input(files[0]) == "npz":
-            return from_archive(setup, files[0], key)
+            return from_archive(setup, files[0], key, answer)
         if key is None:
             raise ValueError(
                 f"{files[0].location}: pass {given('truth')} with the right answers, or for a log "
                 f"that holds them, {given('truth_column')}"
             )
-        return from_logs(setup, files, key)
+        return from_logs(setup, files, keys, answer)
     with about(source := str(table or named("truth"))):
-        entries = (
-            read_list(table, key, setup.reading.decimal, usual_width) if table else of_array(truth)
-        )
+        decimal, width = setup.reading.decimal, answer.size // answer.rows
+        entries = read_list(table, keys, decimal, width) if table else of_array(truth, keys)
     if len(files) == 1:
-        return from_samples(setup, files[0], entries, source)
+        return from_samples(setup, files[0], entries, source, answer)
     if not all(file.held for file in files):
         raise ValueError(f"give one file of samples, or a folder whose files {source} names")
     if len(files) != len(entries.values):

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..._engine.graph import Tensor
-from ..._engine.limits import MAX_HELD_BYTES
 from ..arrays.reader import Archive, StoredArray, in_memory, open_npy
 from ..errors import FILE_ERRORS, about
 from ..folders import HeldArrays, InputFile, some_of
@@ -19,58 +17,67 @@ from ..setup import Setup
 from ..sources import kind_of, kind_of_input
 from ..spelling import given
 from ..tables.headings import names_class
-from .dataset import Dataset, Truth, by_window
-from .lists import of_stored
+from .dataset import AnswerShape, Dataset, Truth, by_window
+from .lists import of_array, whole
 
-_SPLIT = re.compile(r"(?i)[_ -]?(test|train|valid|val|dev)(ing|ation)?[_ -]?")
+_SPLITS = {
+    word: split
+    for split, words in {
+        "test": "testing",
+        "train": "training",
+        "val": "valid validation dev",
+    }.items()
+    for word in (split, *words.split())
+}
 
 
-def from_samples(setup: Setup, file: InputFile, truth: Truth, source: str) -> Dataset:
+def from_samples(
+    setup: Setup, file: InputFile, truth: Truth, source: str, answer: AnswerShape
+) -> Dataset:
     """Finds out by the array's first axis whether a truth is for a step, a row or many steps."""
     count, port = len(truth.values), setup.graph.inputs[0]
     by_step = Dataset(source, [file], truth, [count])
-    with about(file.location), _opened(file, setup.graph.inputs) as arrays:
+    with about(file.location), _opened(file, setup) as arrays:
         size = math.prod(arrays[0].shape) if arrays else 0
         if not size or not port.size or size == count * port.size:
             return by_step
         if arrays[0].shape[:1] != (count,):
             if not setup.reading.hop and not size % port.size:
-                raise ValueError(
-                    f"it has {size // port.size:,} samples, but {source} has {count:,}"
-                )
+                samples = size // port.size
+                hint = "; if its first row is a heading, give that a name" * (count == samples + 1)
+                raise ValueError(f"it has {samples:,} samples, but {source} has {count:,}{hint}")
             return by_step
         if (sample := size // count) * math.prod(port.shape[:1]) == port.size:  # of a batch
             return by_step
         if sample < port.size and not port.size % sample:
             length = port.size // sample
-            truth, spans = by_window(truth, length, setup.reading.hop or length)
+            truth, spans = by_window(truth, length, setup.reading.hop or length, answer)
             return Dataset(source, [file], truth, [len(spans)], spans)
         return Dataset(source, _each_sample(file, arrays), truth)
 
 
 @contextlib.contextmanager
-def _opened(file: InputFile, ports: Sequence[Tensor]) -> Iterator[list[StoredArray]]:
+def _opened(file: InputFile, setup: Setup) -> Iterator[list[StoredArray]]:
     """Yields the file's arrays, or none for another kind of file."""
     if file.held:
-        yield list(map(in_memory, file.held.arrays))
+        yield (
+            []
+            if file.held.is_table(setup.reading.columns)
+            else list(map(in_memory, file.held.arrays))
+        )
         return
     kind = kind_of_input(file)
     with open_regular(file.location) as stored:
         if kind == "npz":
-            yield Archive(stored, file.no_inputs).inputs(ports)
+            yield Archive(stored, file.no_inputs).inputs(setup.graph.inputs)
         else:
             yield [open_npy(stored)] if kind == "npy" else []
 
 
 def _each_sample(file: InputFile, arrays: Sequence[StoredArray]) -> list[InputFile]:
     """Returns samples that take several steps, such as recordings, each as a file of its own."""
-    if not file.held and sum(array.nbytes for array in arrays) > MAX_HELD_BYTES:
-        raise ValueError(
-            f"it is past the limit of {MAX_HELD_BYTES:,} bytes for samples of several steps; "
-            "save each in a file"
-        )
-    wholes = file.held.arrays if file.held else [array.whole() for array in arrays]
-    if len({whole.shape[:1] for whole in wholes}) > 1:
+    wholes = file.held.arrays if file.held else list(map(whole, arrays))
+    if len({array.shape[:1] for array in wholes}) > 1:
         raise ValueError("the inputs must have equally many samples")
     return [
         InputFile(f"{file.location}, sample {number}", f"sample_{number}", HeldArrays(sample))
@@ -78,20 +85,22 @@ def _each_sample(file: InputFile, arrays: Sequence[StoredArray]) -> list[InputFi
     ]
 
 
-def from_archive(setup: Setup, file: InputFile, wanted: str | None) -> Dataset:
+def from_archive(setup: Setup, file: InputFile, wanted: str | None, answer: AnswerShape) -> Dataset:
     """Takes an .npz file that holds the truth too, in the array `wanted` or by its name."""
     with about(file.location), open_regular(file.location) as stored:
         archive = Archive(stored)
         name = wanted or _truth_among(archive.names, len(setup.graph.inputs))
         if name not in archive.names:
             raise ValueError(f"it has no array {name!r}, but {some_of(archive.names, 8)}")
-        truth = of_stored(archive.open(name, takes_text=True))
+        truth = of_array(whole(archive.open(name, takes_text=True)))
         others = [other for other in archive.names if other != name]
         inputs = [other for other in others if _split_of(other) == _split_of(name)] or others
         inputs = [other for other in inputs if not _names_truth(other)] or inputs
+        if len(setup.graph.inputs) == 1:
+            inputs = [other for other in inputs if "x" in _words(other)] or inputs
         tell(f"the truth is its array {name!r}")
     file = file._replace(no_inputs=tuple(other for other in archive.names if other not in inputs))
-    return from_samples(setup, file, truth, f"its array {name!r}")
+    return from_samples(setup, file, truth, f"its array {name!r}", answer)
 
 
 def holds_truth(paths: Sequence[Path], inputs: int) -> bool:
@@ -104,13 +113,19 @@ def holds_truth(paths: Sequence[Path], inputs: int) -> bool:
     return False
 
 
+def _words(name: str) -> list[str]:
+    """Splits y_test, yTest and ytest alike."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[xyXY])(?=test|train|val)", " ", name)
+    return re.split(r"[-_ ]+", spaced.lower())
+
+
 def _names_truth(name: str) -> bool:
-    bare = _SPLIT.sub("", name).lower()
-    return bare in ("y", "ys", "y_true", "targets") or names_class(bare)
+    bare = " ".join(word for word in _words(name) if word not in _SPLITS)
+    return bare in ("y", "ys", "y true", "targets") or names_class(bare)
 
 
 def _split_of(name: str) -> str | None:
-    return found[1].lower() if (found := _SPLIT.search(name)) else None
+    return next(filter(None, map(_SPLITS.get, _words(name))), None)
 
 
 def _truth_among(names: list[str], inputs: int) -> str:

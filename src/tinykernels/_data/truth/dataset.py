@@ -19,6 +19,7 @@ class Truth(NamedTuple):
 
     values: Array  # [entries, width]: numbers or, with `names`, the place of each among those
     names: list[str] | None = None
+    headings: Sequence[str] = ()  # of its columns
 
     @classmethod
     def of_names(cls, names: Iterable[str]) -> Truth:
@@ -29,7 +30,7 @@ class Truth(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence[Truth]) -> Truth:
         if all(part.names is None for part in parts):
-            return cls(np.concatenate([part.values for part in parts]))
+            return parts[0]._replace(values=np.concatenate([part.values for part in parts]))
         return cls.of_names(name for part in parts for name in part.as_names().spelled_out())
 
     @property
@@ -80,15 +81,31 @@ class Dataset(NamedTuple):
     folders: Collection[str] = ()  # if those name the classes; the empty ones too
     unread: Sequence[tuple[str, str]] = ()  # the logs whose truth could not be read, and why
 
+    @property
+    def single(self) -> Array | slice:
+        """Picks the entries that have a single truth."""
+        return slice(None) if self.spans is None else ~self.spans
 
-def by_window(rows: Truth, length: int, hop: int) -> tuple[Truth, Array]:
-    """Returns the truth of each window's last row, and whether any of its rows has another."""
+
+class AnswerShape(NamedTuple):
+    """Says what a step gives: `size` values, in so many `rows` that are each an answer."""
+
+    size: int
+    rows: int
+
+
+def by_window(rows: Truth, length: int, hop: int, answer: AnswerShape) -> tuple[Truth, Array]:
+    """Returns the truth of each window's last row, and whether any of its rows has another.
+
+    A window that gives several answers, as a batch does, is cut into a part for each.
+    """
     values, count = rows.values, len(rows.values)
     if count < length:
         raise ValueError(f"one step needs {length} rows, but it has {count}")
+    part = length if length % answer.rows or rows.width == answer.size else length // answer.rows
+    firsts = np.add.outer(np.arange(0, count - length + 1, hop), np.arange(0, length, part)).ravel()
     changes = np.concatenate(([0], np.cumsum((values[1:] != values[:-1]).any(axis=1))))
-    lasts = slice(length - 1, None, hop)
-    spans = changes[lasts] != changes[: count - length + 1 : hop]
+    truth, spans = rows.where(firsts + part - 1), changes[firsts + part - 1] != changes[firsts]
     if rows.names is not None and "" in rows.names:
-        spans |= values[lasts, 0] == rows.names.index("")
-    return Truth(values[lasts].copy(), rows.names), spans
+        spans |= truth.values[:, 0] == rows.names.index("")
+    return truth, spans

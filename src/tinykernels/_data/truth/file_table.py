@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import IO, NamedTuple
 
 from ..folders import ByteWindow
-from ..kinds import kind_by_name
+from ..kinds import kind_by_suffix
 from ..notes import tell
 from ..spelling import given
 from ..tables.headings import names_class
@@ -43,8 +43,12 @@ class Names:
         self._loose = self._loose or self._indexed()
         parts = folded(path).split("/")
         tails = ["/".join(parts[-count:]) for count in range(min(len(parts), _DEEPEST), 0, -1)]
-        for kind, table in enumerate(self._loose):
-            for key in tails if kind < 2 else tails[:1]:
+        by_path, by_last_part = self._loose[:2], self._loose[2:]
+        for table, keys in (
+            *((t, tails) for t in by_path),
+            *((t, tails[:1]) for t in by_last_part),
+        ):
+            for key in keys:
                 if key in table and table[key] is None:
                     raise ValueError(f"{given!r} may be one of several files; give its whole path")
                 if key in table:
@@ -80,7 +84,7 @@ def read_truth(text: IO[str], names: Names, column: str | None = None) -> list[T
     lines = Lines(text)
     cut, file_column = _layout(lines, names)
     every = (Row(line, cut.cells(parts)) for line, parts in lines.rows(cut.separator))
-    rows = [row for row in every if not row.is_comment or _file(row, file_column, names)]
+    rows = [row for row in every if not row.is_comment or _names_file(row, file_column, names)]
     above = _rows_above(rows, file_column, names)
     titles = [row.cells for row in above]
     body = [row for row in rows[len(above) :] if row.cells not in titles]
@@ -115,7 +119,7 @@ def read_truth(text: IO[str], names: Names, column: str | None = None) -> list[T
 
 def _rows_above(rows: Sequence[Row], column: int, names: Names) -> list[Row]:
     """Returns the titles and headings, which must be told from the rows of missing files."""
-    first = next((k for k, row in enumerate(rows) if _file(row, column, names)), 0)
+    first = next((k for k, row in enumerate(rows) if _names_file(row, column, names)), 0)
     labels, width = {row.cells[-1] for row in rows[first:]}, len(rows[first].cells)
     usual_suffix = "".join(os.path.splitext(name)[1] for name in rows[first].cells[column:][:1])
 
@@ -124,8 +128,8 @@ def _rows_above(rows: Sequence[Row], column: int, names: Names) -> list[Row]:
             return True
         suffix = os.path.splitext(row.cells[column])[1]
         if usual_suffix:
-            return not (kind_by_name(suffix) or suffix == usual_suffix)
-        return not (kind_by_name(suffix) or row.cells[-1] in labels or row.cells[-1].isdecimal())
+            return not (kind_by_suffix(suffix) or suffix == usual_suffix)
+        return not (kind_by_suffix(suffix) or row.cells[-1] in labels or row.cells[-1].isdecimal())
 
     return list(itertools.takewhile(is_title, rows[:first]))
 
@@ -171,7 +175,7 @@ def _is_one_hot(rows: Sequence[list[str]]) -> bool:
     return all(cells.count("0") == len(cells) - 1 > 0 and "1" in cells for cells in rows)
 
 
-def _file(row: Row, column: int, names: Names) -> bool:
+def _names_file(row: Row, column: int, names: Names) -> bool:
     return column < len(row.cells) and names.find(row.cells[column]) is not None
 
 
@@ -183,8 +187,10 @@ def _layout(lines: Lines, names: Names) -> tuple[_Cut, int]:
             cut = _Cut(separator, joins_names)
             rows = [cut.cells(split(line, separator)) for line in lines.head]
             for column in range(_MOST_FILE_COLUMNS):
-                fitting = [c[column] for c in rows if c[1:] and _file(Row(0, c), column, names)]
-                # The class 1 or the row number 1 would also fit a file fitting 1.png.
+                fitting = [
+                    c[column] for c in rows if c[1:] and _names_file(Row(0, c), column, names)
+                ]
+                # The class 1 or the row number 1 would also fit a file named 1.png.
                 whole = sum(bool(os.path.splitext(name)[1]) for name in fitting)
                 found[cut, column] = whole + len(set(fitting))
     best = max(found, key=found.__getitem__)

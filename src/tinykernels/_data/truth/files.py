@@ -49,7 +49,7 @@ def from_table(folder: Path, table: Path, column: str | None, ignored: Collectio
         if repeats := len(entries) - len(listed):
             caution(f"a file counts once, though {repeats} of the rows repeat another")
         unlisted = [file.name for position, file in enumerate(found) if position not in listed]
-        if unlisted := [n for n in unlisted if kind_by_name(os.path.splitext(n)[1]) in READABLE]:
+        if unlisted := [n for n in unlisted if kind_by_name(n) in READABLE]:
             caution(f"it gives no class for these, which are not counted: {some_of(unlisted)}")
 
     def file_of(key: int | str, entry: TruthRow) -> InputFile:

@@ -6,87 +6,122 @@ import io
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from ..._engine.graph import Array
 from ..._engine.limits import MAX_HELD_BYTES
 from ..arrays.reader import StoredArray, open_npy
+from ..folders import some_of
 from ..regular import open_regular
 from ..sources import kind_of
-from ..spelling import given
-from ..tables.headings import names_class
+from ..spelling import given, named
+from ..tables.headings import names_class, names_no_measurement
 from ..tables.numerals import is_number
 from ..tables.reader import Table
 from ..tables.rows import Lines
-from ..text import open_text
+from ..text import folded, open_text
 from .dataset import Truth
 from .logs import read_columns
 
 
-def read_list(path: Path, column: str | None, decimal: str | None, usual_width: int) -> Truth:
+def read_list(path: Path, keys: Sequence[str], decimal: str | None, usual_width: int) -> Truth:
     kind = kind_of(path)
     with open_regular(path) as file:
         if kind == "npy":
-            return of_stored(open_npy(file, takes_text=True))
+            return of_array(whole(open_npy(file, takes_text=True)), keys)
         if kind != "table":
             raise ValueError("expected an .npy file, or a text with a truth in each row")
+        if path.stat().st_size > MAX_HELD_BYTES:
+            raise ValueError(f"it is past the limit of {MAX_HELD_BYTES:,} bytes")
         with open_text(file) as text:
-            return _read_rows(text.read(MAX_HELD_BYTES), column, decimal, usual_width)
+            content = text.read()
+    # pandas heads a column without a name with 0, which is no number of the truth.
+    content = re.sub(r"\A,0\n", ",y\n", content)
+    head = Lines(io.StringIO(content)).head
+    if not any(map(is_number, re.split(r'[,;|"\s]+', "".join(head[1:] or head)))):
+        return _of_words(content, keys)
+    table = Table(io.StringIO(content), decimal, usual_width)
+    if keys:
+        return read_columns(table, [column for key in keys for column in table.find(key)])
+    columns, counter = table.columns, [str(row) for row in range(len(table.sample))]
+    if columns[1:] and not table.names[0] and (any(table.names) or table.cells(0) == counter):
+        columns = [k for k in columns if k]  # pandas numbers its rows there
+    chosen = _unasked([table.names[k] for k in columns])
+    return read_columns(table, [columns[k] for k in chosen])
 
 
-def of_stored(array: StoredArray) -> Truth:
+def whole(array: StoredArray) -> Array:
     if array.nbytes > MAX_HELD_BYTES:
         raise ValueError(f"{array} is past the limit of {MAX_HELD_BYTES:,} bytes")
-    return of_array(array.whole())
+    return array.whole()
 
 
-def of_array(given_truth: Any) -> Truth:
-    array = np.asarray(given_truth)
-    if array.dtype == object:  # as pandas has its names
-        array = np.array(array.tolist())
-    if not array.ndim or not array.size or array.dtype.kind not in "biufUS":
-        found = f"{array.dtype}{list(array.shape)}"
-        raise ValueError(f"expected a number, a name or a row for each sample, found {found}")
+def of_array(values: Any, keys: Sequence[str] = (), headings: Sequence[str] = ()) -> Truth:
+    """Takes anything that NumPy makes an array of. A DataFrame brings its headings."""
+    array, headings = (
+        np.asarray(values),
+        headings or [str(k) for k in getattr(values, "columns", ())],
+    )
+    if not array.ndim or not array.size:
+        raise ValueError(
+            f"expected a number, a name or a row for each sample, found {values!r:.60}"
+        )
     rows = array.reshape(len(array), -1)
-    if array.dtype.kind in "US":
-        return _of_words(rows)
+    if keys or headings:
+        columns = [_column(key, headings, rows.shape[1]) for key in keys] or _unasked(headings)
+        rows, headings = rows[:, columns], headings and [headings[k] for k in columns]
+    if rows.dtype == object:  # as pandas has its names
+        rows = np.array(rows.tolist())
+    if rows.dtype.kind in "US":
+        return _of_names(rows)._replace(headings=headings)
+    if rows.dtype.kind not in "biuf":
+        raise ValueError(f"expected a number, a name or a row for each sample, found {rows.dtype}")
     if not (is_finite := np.isfinite(rows).all(axis=1)).all():
         raise ValueError(f"the truth of sample {is_finite.argmin()} is no finite number")
-    return Truth(rows)
+    return Truth(rows, headings=headings)
 
 
-def _of_words(rows: Array) -> Truth:
+def _of_names(rows: Array) -> Truth:
     words, places = np.unique(rows, return_inverse=True)
     names = [w.decode(errors="replace") if isinstance(w, bytes) else w for w in words.tolist()]
+    if rows.shape[1] > 1 and set(map(folded, names)) == {"false", "true"}:  # from get_dummies
+        return Truth(
+            np.array([folded(name) == "true" for name in names])[places.reshape(rows.shape)]
+        )
     return Truth(places.reshape(rows.shape), names)
 
 
-def _read_rows(content: str, column: str | None, decimal: str | None, usual_width: int) -> Truth:
-    head = "".join(Lines(io.StringIO(content)).head)
-    if not any(map(is_number, re.split(r'[,;|"\s]+', head))):
-        return _of_lines(io.StringIO(content), column)
-    table = Table(io.StringIO(content), decimal, usual_width)
-    if column is None:
-        return read_columns(table, _truth_columns(table))
-    return read_columns(table, [k for key in column.split(",") for k in table.find(key.strip())])
+def _of_words(content: str, keys: Sequence[str]) -> Truth:
+    lines = Lines(io.StringIO(content))
+    separator = max(",;\t|", key="".join(lines.head).count)
+    rows = [cells for _, cells in lines.rows(separator)]
+    if len(set(map(len, rows))) != 1:
+        raise ValueError("expected rows with equally many cells")
+    # A class comes up again, and a heading does not. A wrong guess would show in the count.
+    first, others = rows[0], {cell for row in rows[1:] for cell in row}
+    has_headings = others.isdisjoint(first) and (
+        len(others) < len(rows) - 1 or names_class(first[-1])
+    )
+    return of_array(rows[has_headings:], keys, first if has_headings else ())
 
 
-def _of_lines(text: IO[str], column: str | None) -> Truth:
-    words = [word for line in text if (word := line.strip(' \t\n",;'))]
-    has_heading = bool(words) and (names_class(words[0]) or words[0] in (column, "y"))
-    return of_array(words[has_heading:])
+def _column(key: str, headings: Sequence[str], width: int) -> int:
+    for spellings in headings, list(map(folded, headings)), list(map(str, range(width))):
+        for form in {key, folded(key)}.intersection(spellings):
+            return spellings.index(form)
+    choices = some_of(list(headings) or [f"0 to {width - 1}"], 12)
+    raise ValueError(f"{named('truth_column')}: there is no column {key!r}, but {choices}")
 
 
-def _truth_columns(table: Table) -> Sequence[int]:
-    columns = table.columns
-    counter = [str(row) for row in range(len(table.sample))]
-    if columns[1:] and not table.names[0] and (any(table.names) or table.cells(0) == counter):
-        columns = [k for k in columns if k]  # pandas numbers its rows there
-    headed = [k for k in columns if names_class(table.names[k])]
-    if len(headed) == 1 or len(columns) == 1:
-        return headed or columns
-    if set(columns) <= set(table.numeric) and not headed:
-        return columns
-    raise ValueError(f"pass {given('truth_column')} with one of {table.listing()}")
+def _unasked(headings: Sequence[str]) -> list[int]:
+    """Returns the column that is headed like a class, or else all of them."""
+    headed = [k for k, heading in enumerate(headings) if names_class(heading)]
+    if len(headed) == 1:
+        return headed
+    if headings[1:] and any(
+        names_no_measurement(name) or folded(name) == "id" for name in headings
+    ):
+        raise ValueError(f"pass {given('truth_column')} with one of {some_of(list(headings), 12)}")
+    return list(range(len(headings)))

@@ -79,7 +79,7 @@ def _runs_as_litert(network: Network, input_shapes: Sequence[Shape] | None) -> b
 def unsupported_ops(network: Network, target: Target = TFLM) -> list[str]:
     if target.is_litert:
         _ops.register_litert()
-    kinds = {(node.op, node.is_custom): node for graph in network.graphs for node in graph.nodes}
+    kinds = {(node.op, node.is_custom): node for node in network.all_nodes()}
     for op, _ in kinds:
         _ops.register(op)
     return sorted({node.op for node in kinds.values() if function_for(node, target) is None})
@@ -141,5 +141,5 @@ def _kept_values(job: Job) -> Kept:
             if tensor in values:
                 kept[number, index] = values[tensor]
             elif tensor.data is not None:
-                kept[number, index] = Value.like(tensor, tensor.shape, data=tensor.data)
+                kept[number, index] = Value.of(tensor, tensor.shape, data=tensor.data)
     return kept

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..graph import Graph, Network, Node, Tensor
+from ..graph.dataflow import needed_nodes
 from ..ops.tensor.runs import Runs
 from .row_layers import RESHAPES, RowLayer, row_layer
 
@@ -45,34 +46,20 @@ def split(network: Network, hop: int, windows: int) -> tuple[Network, Network]:
     the head's outputs.
     """
     head, main = _HeadBuilder(network, hop, windows), network.graphs[0]
-    rest = _needed([node for node in main.nodes if node not in head.taken], main.outputs)
+    rest = needed_nodes([node for node in main.nodes if node not in head.taken], main.outputs)
     read = dict.fromkeys([*(t for node in rest for t in node.inputs if t), *main.outputs])
     joints = [tensor for tensor in read if tensor in head.shared]
     results = [head.part(tensor, range(tensor.size), (windows, tensor.size)) for tensor in joints]
-    first = Graph(_needed(head.nodes, results), [head.samples], results)
+    first = Graph(needed_nodes(head.nodes, results), [head.samples], results)
     second = replace(network, graphs=[Graph(rest, joints, main.outputs), *network.graphs[1:]])
     return Network([first]), replace(second, signatures=[])
-
-
-def _needed(nodes: list[Node], outputs: list[Tensor]) -> list[Node]:
-    wanted: set[Tensor | None] = set(outputs)
-    kept = []
-    for node in reversed(nodes):
-        if not wanted.isdisjoint(node.outputs):
-            wanted.update(node.inputs)
-            kept.append(node)
-    return kept[::-1]
-
-
-def _like(tensor: Tensor, *shape: int) -> Tensor:
-    return Tensor(shape, tensor.dtype, tensor.quantization)
 
 
 class _HeadBuilder:
     def __init__(self, network: Network, hop: int, windows: int) -> None:
         main, self._windows = network.graphs[0], windows
         (port,) = main.inputs
-        self.samples = _like(port, 1, (windows - 1) * hop + port.size)
+        self.samples = port.like((1, (windows - 1) * hop + port.size))
         self.shared = {port: _Shared(self.samples, hop, range(port.size))}
         self.nodes: list[Node] = []
         self.taken: set[Node] = set()
@@ -165,7 +152,7 @@ class _HeadBuilder:
         self, layer: RowLayer, inputs: list[Tensor], rows: int, padding: tuple[int, int]
     ) -> Tensor:
         y = layer.node.outputs[0]
-        output = _like(y, *layer.shape_of(y, inputs[0].shape[0], rows))
+        output = y.like(layer.shape_of(y, inputs[0].shape[0], rows))
         self.nodes.append(layer.on(inputs, output, padding))
         return output
 
@@ -177,7 +164,5 @@ class _HeadBuilder:
         self, pieces: list[tuple[Tensor, Runs]], shape: tuple[int, ...], like: Tensor
     ) -> Tensor:
         sources, runs = zip(*pieces, strict=True)
-        self.nodes.append(
-            Node("tk.runs", list(sources), [y := _like(like, *shape)], {"runs": runs})
-        )
+        self.nodes.append(Node("tk.runs", list(sources), [y := like.like(shape)], {"runs": runs}))
         return y

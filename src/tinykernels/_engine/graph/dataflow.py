@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import Counter, defaultdict
+from collections.abc import Callable
 
 from . import Graph, Node, Tensor
 
@@ -64,3 +65,16 @@ class Dataflow:
             if node is not None and node.inputs:
                 readers[node.inputs[0]].append(index)
         return readers
+
+
+def needed_nodes(
+    nodes: list[Node], outputs: list[Tensor], may_go: Callable[[Node], bool] = lambda node: True
+) -> list[Node]:
+    """Returns those that lead to the outputs, or to a node that must stay."""
+    wanted: set[Tensor | None] = set(outputs)
+    kept = []
+    for node in reversed(nodes):
+        if not (may_go(node) and wanted.isdisjoint(node.outputs)):
+            wanted.update(node.inputs)
+            kept.append(node)
+    return kept[::-1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -121,6 +122,10 @@ class Tensor:
     def type_name(self) -> str:
         return self.special_type or self.dtype.name
 
+    def like(self, shape: Sequence[int] | None = None) -> Tensor:
+        """Returns a new tensor for values of the same type and quantization."""
+        return Tensor(self.shape if shape is None else tuple(shape), self.dtype, self.quantization)
+
     def __str__(self) -> str:
         name = f"{self.name!r} " if self.name else ""
         return f"{name}{self.type_name}{list(self.shape)}"
@@ -191,6 +196,9 @@ class Network:
     description: str = ""
     # If it was read from a file, whose size bounds what loading may take.
     file_bytes: int | None = field(default=None, compare=False)
+
+    def all_nodes(self) -> Iterator[Node]:
+        return (node for graph in self.graphs for node in graph.nodes)
 
     def with_shapes(self, shapes: dict[Tensor, Shape]) -> Network:
         """Returns a copy in which these tensors have other shapes. Nothing ever edits a network."""

@@ -60,7 +60,7 @@ def for_tensor(tensor: Tensor) -> Advice | None:
 class Remedies:
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._nodes = [node for graph in network.graphs for node in graph.nodes]
+        self._nodes = list(network.all_nodes())
 
     def worded(self, remedy: Advice | None) -> str | None:
         """Returns the advice in the terms of the framework that the model came from."""

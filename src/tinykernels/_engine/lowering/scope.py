@@ -60,12 +60,12 @@ class Scope:
     def _unwritten_value(self, tensor: Tensor) -> Value:
         check_size(tensor.shape, tensor.dtype)
         if tensor.data is not None and not tensor.is_variable:
-            return Value.like(tensor, tensor.shape, data=tensor.data)
+            return Value.of(tensor, tensor.shape, data=tensor.data)
         if tensor.is_variable:
             state = self.builder.add_state(self._variable_key(tensor), _initial_variable(tensor))
-            return Value.like(tensor, tensor.shape, buffer=state.buffer, is_variable=True)
+            return Value.of(tensor, tensor.shape, buffer=state.buffer, is_variable=True)
         if tensor.size == 0:
-            return Value.like(tensor, tensor.shape, data=np.zeros(tensor.shape, tensor.dtype))
+            return Value.of(tensor, tensor.shape, data=np.zeros(tensor.shape, tensor.dtype))
         if tensor.storage:
             raise Refusal(f"the values of {tensor} are {_ELSEWHERE[tensor.storage]}")
         if tensor.special_type not in (None, "int4", "resource"):
@@ -78,7 +78,7 @@ class Scope:
         check_size(tensor.shape, tensor.dtype)
         key = self._variable_key(tensor)
         state = self.builder.add_state(key, _initial_variable(tensor), layout)
-        self.values[tensor] = Value.like(tensor, tensor.shape, buffer=state.buffer)
+        self.values[tensor] = Value.of(tensor, tensor.shape, buffer=state.buffer)
         return state
 
     @functools.cached_property
@@ -115,7 +115,7 @@ class Scope:
             return
         shape = value.shape if self.infers_shape(tensor) else self.declared_shape(tensor)
         check_size(shape, tensor.dtype)
-        self.values[tensor] = Value.like(
+        self.values[tensor] = Value.of(
             tensor,
             shape,
             data=None if value.data is None else value.data.reshape(shape),

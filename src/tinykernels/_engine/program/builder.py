@@ -131,7 +131,7 @@ class Builder:
 
     def allocate(self, like: Tensor, shape: Shape, kind: Kind = Kind.ROWS) -> Value:
         buffer = Buffer(kind, check_size(shape, like.dtype), item_bytes=like.dtype.itemsize)
-        return Value.like(like, shape, buffer=buffer)
+        return Value.of(like, shape, buffer=buffer)
 
     def add_state(self, key: StateKey, initial: Array, layout: Layout = PLAIN) -> Value:
         """Returns the state's memory, with the shape and dtype that `layout` gives it."""
@@ -175,7 +175,7 @@ class Builder:
         buffer = Buffer(Kind.PORT, check_size(tensor.shape, tensor.dtype))
         self.reserve_for_calls(buffer.nbytes)
         buffer.stride = hop * tensor.dtype.itemsize or buffer.nbytes
-        return Value.like(tensor, tensor.shape, buffer=buffer, hop=hop)
+        return Value.of(tensor, tensor.shape, buffer=buffer, hop=hop)
 
     def copy(self, source: Value | None, target: Value) -> Step:
         """Copies bytes, or writes zeros if the source is None."""

@@ -49,7 +49,7 @@ class Value(Tensor):
     resource: int | None = None  # the variable that a handle names
 
     @classmethod
-    def like(cls, tensor: Tensor, shape: Shape, **place: Any) -> Value:
+    def of(cls, tensor: Tensor, shape: Shape, **place: Any) -> Value:
         return cls(
             shape,
             tensor.dtype,

@@ -140,3 +140,8 @@ def checked_outputs(
 def _name(role: str, index: int, ports: Sequence[Tensor]) -> str:
     name = f"the {role}" if len(ports) == 1 else f"{role} {index}"
     return f"{name} {ports[index].name!r}" if ports[index].name else name
+
+
+def as_tuple(arrays: Any) -> tuple[Any, ...]:
+    """Takes a model's inputs or outputs, which are no tuple if there is only one."""
+    return arrays if isinstance(arrays, tuple) else (arrays,)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..._native import Instance
 from ..graph import Array
+from .arguments import as_tuple
 from .program import Program
 
 Clip = tuple[Array, ...]
@@ -24,7 +25,7 @@ class _Cancelled(Exception):
 
 def run_clips(given: Iterable[Any], check_clip: ClipCheck, threads: int) -> list[Any]:
     """Returns each clip's result, from fresh state."""
-    clips = [clip if isinstance(clip, tuple) else (clip,) for clip in given]
+    clips = list(map(as_tuple, given))
     batches = list(_batches(*_checked(clips, check_clip), threads)) if clips else []
     pending = deque(batches)  # without a GIL, an iterator could give two threads the same batch
     results: list[Any] = [None] * len(clips)

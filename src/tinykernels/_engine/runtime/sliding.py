@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,8 +11,9 @@ import numpy as np
 
 from ..._native import Instance
 from ..errors import Refusal
-from ..graph import Array, Shape, Tensor
+from ..graph import Array, Shape
 from ..targets import Target
+from .arguments import as_tuple
 from .cache import shared_program
 from .program import Program
 
@@ -22,44 +22,11 @@ Run = Callable[[Array], Any]  # the program's own, on windows [count, *shape]
 _BLOCK_BYTES = 1 << 22  # of the windows that are copied at a time
 _HEAD_BYTES = 1 << 20  # of a head's largest tensor, which should stay in the L2 cache
 _LEAST_WINDOWS, _MOST_WINDOWS = 8, 1024
+_LEAST_FILL = 1 / 8  # of a head, below which the last windows are run as they are
+_MOST_IDLE = 4
 # In the units of `_cost`. Less work than this for each step is done before a head is compiled.
 _COST_OF_COMPILING = 5_000_000
 _MOST_COST = 0.7  # of the program's own, for a head to be worth its copies
-
-
-def fills_in_order(width: int, shape: Shape) -> bool:
-    """Tells whether rows of this width make up that shape without being torn apart."""
-    axes, size = [length for length in shape if length != 1], math.prod(shape)
-    if len(axes) < 2:
-        return size > 0 and width > 0 and size % width == 0
-    return size > 0 and any(width == math.prod(axes[start:]) for start in range(len(axes)))
-
-
-def is_planar(width: int, shape: Shape) -> bool:
-    """Tells whether that shape has the channels first, for rows with so many of them."""
-    axes = [length for length in shape if length != 1]
-    return len(axes) == 2 and width == axes[0] < axes[1]
-
-
-def windows_of(samples: Array, port: Tensor, hop: int) -> Array:
-    """Returns a view of the inputs that contiguous rows give, `hop` rows apart."""
-    width, flat = math.prod(samples.shape[1:]), samples.reshape(-1)
-    if samples.ndim and port.size:
-        if samples.ndim == 1 or fills_in_order(width, port.shape):
-            return overlapping(flat, port.shape, hop * width)
-        if is_planar(width, port.shape):
-            by_rows = overlapping(flat, (port.size // width, width), hop * width)
-            return by_rows.swapaxes(1, 2).reshape(len(by_rows), *port.shape)
-    raise ValueError(f"the rows of samples with shape {list(samples.shape)} do not make up {port}")
-
-
-def overlapping(flat: Array, shape: Shape, hop: int) -> Array:
-    """Returns a view of the whole windows that start `hop` elements apart in contiguous values."""
-    size = math.prod(shape)
-    count, step = max((flat.size - size) // hop + 1, 0), min(hop, flat.size) * flat.itemsize
-    return np.ndarray((count, size), flat.dtype, flat, 0, (step, flat.itemsize)).reshape(
-        count, *shape
-    )
 
 
 class _Halves(NamedTuple):
@@ -74,7 +41,7 @@ class _Halves(NamedTuple):
         self.samples[0, :used] = np.lib.stride_tricks.as_strided(
             windows, (used,), (windows.itemsize,)
         )
-        parts = zip(_listed(self.head.call((self.samples,))), self.shapes, strict=True)
+        parts = zip(as_tuple(self.head.call((self.samples,))), self.shapes, strict=True)
         return self.tail.run(
             tuple(part[: len(windows)].reshape(-1, *shape) for part, shape in parts)
         )
@@ -89,26 +56,27 @@ class Slider:
     def run(self, windows: Array, run_plainly: Run) -> Any:
         """Takes what `overlapping` gives. Any other windows are run as they are."""
         program, hop = self._program, _hop_of(windows)
-        length = self._head_length(hop, len(windows)) if hop else 0
-        key = hop, length
-        # Taking them out keeps other threads off them.
-        if (halves := self._idle.pop(key, False)) is False:
-            halves = self._load(hop, length)
-        if not isinstance(halves, _Halves):
-            halves = None
-            length = max(_BLOCK_BYTES // max(program.inputs[0].nbytes, 1), 1)
+        head_length = self._head_length(hop, len(windows)) if hop else 0
+        halves = self._take(hop, head_length) if head_length else None
+        length = head_length if halves else max(_BLOCK_BYTES // max(program.inputs[0].nbytes, 1), 1)
         outputs = [np.empty((len(windows), *y.shape), y.dtype) for y in program.outputs]
         for start in range(0, len(windows), length):
             some = windows[start : start + length]
-            if halves and _LEAST_WINDOWS * len(some) > length:
-                found = halves.run(some, hop)
-            else:
-                found = run_plainly(some)
-            for output, values in zip(outputs, _listed(found), strict=True):
+            is_worth_it = len(some) > _LEAST_FILL * length
+            found = halves.run(some, hop) if halves and is_worth_it else run_plainly(some)
+            for output, values in zip(outputs, as_tuple(found), strict=True):
                 output[start : start + length] = values
-        if key[1]:
-            self._idle = {**dict(list(self._idle.copy().items())[-3:]), key: halves}
+        if head_length:
+            entries = [*self._idle.copy().items(), ((hop, head_length), halves)]
+            self._idle = dict(entries[-_MOST_IDLE:])
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def _take(self, hop: int, length: int) -> _Halves | None:
+        """Takes them out of the idle ones, which keeps other threads off them."""
+        try:
+            return self._idle.pop((hop, length))
+        except KeyError:
+            return self._load(hop, length)
 
     def _head_length(self, hop: int, count: int) -> int:
         """Returns for how many windows a head should be, or 0 for none."""
@@ -136,8 +104,6 @@ class Slider:
         return _cost(self._program)
 
     def _load(self, hop: int, length: int) -> _Halves | None:
-        if not length:
-            return None
         from ..compiler import compile_network  # slow to import
         from ..compiler.sliding import phases_of, split
 
@@ -176,7 +142,3 @@ def _cost(program: Program) -> float:
     """Counts the bytes of activations, and a multiply-add as a sixteenth of one."""
     steps = program.plan.steps
     return sum(step.macs / 16 + sum(p.extent for p in step.operands if p.stride) for step in steps)
-
-
-def _listed(results: Any) -> tuple[Array, ...]:
-    return results if isinstance(results, tuple) else (results,)

@@ -13,11 +13,6 @@ from .nodes import constant
 _WITH_ACTIVATION = ("ADD", "SUB", "MUL", "DIV")
 
 
-def like(x: Tensor, shape: Shape | None = None) -> Tensor:
-    """Returns a new tensor for values of the same kind."""
-    return Tensor(x.shape if shape is None else shape, x.dtype, x.quantization)
-
-
 def int32(values: Any) -> Tensor:
     return constant(np.array(values, INT32))
 
@@ -38,31 +33,31 @@ class Nodes(list[Node]):
     def arithmetic(self, name: str, a: Tensor, b: Tensor | Array | float) -> Tensor:
         other = b if isinstance(b, Tensor) else constant(np.array(b, a.dtype))
         options = {"fused_activation_function": 0} if name in _WITH_ACTIVATION else {}
-        return self.op(name, [a, other], like(a), **options)
+        return self.op(name, [a, other], a.like(), **options)
 
     def reshape(self, x: Tensor, output: Tensor | Shape) -> Tensor:
-        output = output if isinstance(output, Tensor) else like(x, output)
+        output = output if isinstance(output, Tensor) else x.like(output)
         return self.op("RESHAPE", [x, int32(output.shape)], output)
 
     def slice(self, x: Tensor, start: int, stop: int, step: int = 1) -> Tensor:
         """Slices the last axis."""
         leading = x.shape[:-1]
         bounds = [0] * len(leading) + [start], [*leading, stop], [1] * len(leading) + [step]
-        output = like(x, (*leading, len(range(start, stop, step))))
+        output = x.like((*leading, len(range(start, stop, step))))
         return self.op("STRIDED_SLICE", [x, *map(int32, bounds)], output, begin_mask=0)
 
     def join(self, parts: Sequence[Tensor]) -> Tensor:
         """Vectors, end to end."""
-        whole = like(parts[0], (sum(part.size for part in parts),))
+        whole = parts[0].like((sum(part.size for part in parts),))
         return self.op("CONCATENATION", parts, whole, axis=0)
 
     def maximum(self, x: Tensor) -> Tensor:
         """Takes the maximum of all values, and keeps the rank."""
         axes = int32(range(x.rank))
-        return self.op("REDUCE_MAX", [x, axes], like(x, (1,) * x.rank), keep_dims=True)
+        return self.op("REDUCE_MAX", [x, axes], x.like((1,) * x.rank), keep_dims=True)
 
     def product(self, x: Tensor, matrix: Array) -> Tensor:
         """Multiplies each row of `x` by each row of the matrix."""
         weights = constant(np.ascontiguousarray(matrix, x.dtype))
-        output = like(x, (x.size // matrix.shape[1], len(matrix)))
+        output = x.like((x.size // matrix.shape[1], len(matrix)))
         return self.op("FULLY_CONNECTED", [x, weights], output, fused_activation_function=0)

@@ -20,7 +20,7 @@ from ..._engine.graph import FLOAT32, INT16, INT32, Array, Graph, Tensor
 from ..._engine.numerics.cepstrum import LEAST_CHANNEL, cosine_transform, hann_window
 from ..._engine.program.declarations import compute
 from . import nodes
-from .builder import Nodes, like
+from .builder import Nodes
 from .settings import Framing
 
 CepstrumVariant = Literal["ops", "signal"]
@@ -64,7 +64,7 @@ def bands_graph(s: CepstrumSettings, hop: int = 0) -> Graph:
     squares = graph.arithmetic("MUL", spectrum, spectrum)
     parts = [graph.slice(squares, first, 2 * weights.shape[1], 2) for first in (0, 1)]
     powers = graph.arithmetic("ADD", parts[0], parts[1])
-    channels = graph.product(graph.op("SQRT", [powers], like(powers)), weights)
+    channels = graph.product(graph.op("SQRT", [powers], powers.like()), weights)
     bands = graph.reshape(channels, (s.num_channels,))
     if s.normalize:
         bands = graph.join([bands, graph.maximum(real)])
@@ -79,7 +79,7 @@ def coefficients_graph(s: CepstrumSettings, frames: int) -> Graph:
         peak = graph.arithmetic("MAXIMUM", graph.maximum(graph.slice(bands, count, count + 1)), 1)
         channels = graph.arithmetic("DIV", graph.slice(bands, 0, count), peak)
     name, floor = _FLOORS[s.variant]
-    logarithms = graph.op("LOG", [graph.arithmetic(name, channels, floor)], like(channels))
+    logarithms = graph.op("LOG", [graph.arithmetic(name, channels, floor)], channels.like())
     cosines = cosine_transform(s.num_coefficients, count)
     return Graph(graph, [bands], [graph.product(logarithms, cosines)])
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._engine.graph import FLOAT32, INT8, INT16, INT32, UINT8, UINT16, Quantization, Tensor
-from ..audio.builder import Nodes, like
+from ..audio.builder import Nodes
 from ..audio.cepstrum import CepstrumSettings, coefficients_graph
 from ..audio.nodes import constant
 from ..audio.quantize import FEATURE_UNIT, Method, quantize_features
@@ -35,7 +35,7 @@ def joined(before: Piece, after: Piece, hop: int, method: Method, assembly: Asse
     frames = frames_taken(before, after)
     sizes = [frames * y.size for y in before.outputs]
     before = assembly.repeated(before, hop)
-    sources = list(map(like, before.outputs)) if before.ready else before.outputs
+    sources = list(map(Tensor.like, before.outputs)) if before.ready else before.outputs
     nodes = Nodes()
     for source, size, port in zip(sources, sizes, after.inputs, strict=True):
         x = assembly.window(nodes, source, size)
@@ -74,7 +74,7 @@ def _scaled_features(nodes: Nodes, x: Tensor, port: Tensor, method: Method) -> T
     if port.dtype == FLOAT32:
         return nodes.arithmetic("MUL", nodes.cast(x, FLOAT32), FEATURE_UNIT)
     if port.dtype in (INT16, INT32):
-        return nodes.reshape(nodes.cast(x, port.dtype), like(port))
+        return nodes.reshape(nodes.cast(x, port.dtype), port.like())
     if port.dtype != INT8:
         raise TypeError(f"features cannot become {port}")
     every = np.arange(1 << 16, dtype=UINT16)
@@ -82,7 +82,7 @@ def _scaled_features(nodes: Nodes, x: Tensor, port: Tensor, method: Method) -> T
     table = table[: table.argmax() + 1]
     indices = nodes.arithmetic("MINIMUM", nodes.cast(x, INT32), len(table) - 1)
     levels = replace(constant(table), quantization=port.quantization)
-    return nodes.op("GATHER", [levels, indices], like(port, x.shape), axis=0)
+    return nodes.op("GATHER", [levels, indices], port.like(x.shape), axis=0)
 
 
 def _converted(nodes: Nodes, x: Tensor, port: Tensor) -> Tensor:
@@ -93,11 +93,11 @@ def _converted(nodes: Nodes, x: Tensor, port: Tensor) -> Tensor:
     if not (x.scale or x.dtype == FLOAT32) or not (port.scale or port.dtype == FLOAT32):
         raise TypeError(f"it takes {port}, and without a scale {x.dtype} cannot become that")
     if port.dtype == FLOAT32:
-        return nodes.op("DEQUANTIZE", [x], like(port, x.shape))
+        return nodes.op("DEQUANTIZE", [x], port.like(x.shape))
     if UINT8 in (x.dtype, port.dtype) and INT8 not in (x.dtype, port.dtype):
-        x = nodes.op("QUANTIZE", [x], _signed(x if x.dtype == UINT8 else like(port, x.shape)))
+        x = nodes.op("QUANTIZE", [x], _signed(x if x.dtype == UINT8 else port.like(x.shape)))
         return _converted(nodes, x, port)
-    return nodes.op("QUANTIZE", [x], like(port, x.shape))
+    return nodes.op("QUANTIZE", [x], port.like(x.shape))
 
 
 def _signed(x: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._engine.graph import BOOL, INT16, OPAQUE, Graph, Node, Tensor
 from ..._engine.ops import traits_of
-from ..audio.builder import Nodes, like
+from ..audio.builder import Nodes
 from ..audio.cepstrum import CepstrumSettings
 from ..audio.nodes import constant, signal_op
 
@@ -61,7 +61,7 @@ class Assembly:
         for k in range(times):
             cuts = (nodes.slice(x, k * x.size // times, (k + 1) * x.size // times) for x in rows)
             arguments = [nodes.reshape(c, x.shape) for c, x in zip(cuts, piece.inputs, strict=True)]
-            outputs = list(map(like, piece.outputs))
+            outputs = list(map(Tensor.like, piece.outputs))
             nodes.append(_if(constant(np.array([True])), arguments, outputs, branch, branch))
             results.append([nodes.reshape(y, (y.size,)) for y in outputs])
         outputs = [_joined(nodes, parts) for parts in zip(*results, strict=True)]
@@ -75,8 +75,8 @@ class Assembly:
         run, skip = self._subgraph(piece), Nodes()
         results = piece.graph().outputs
         zeros = [constant(np.full(y.shape, y.zero_point).astype(y.dtype)) for y in results]
-        blanks = [skip.reshape(zero, like(y)) for zero, y in zip(zeros, results, strict=True)]
-        otherwise = self._subgraph(Piece(skip, list(map(like, piece.inputs)), blanks))
+        blanks = [skip.reshape(zero, y.like()) for zero, y in zip(zeros, results, strict=True)]
+        otherwise = self._subgraph(Piece(skip, list(map(Tensor.like, piece.inputs)), blanks))
         outputs = [replace(y, is_variable=False, data=None) for y in results]
         nodes = Nodes([_if(ready, arguments, outputs, run, otherwise)])
         flag = outputs.pop() if piece.ready else ready
@@ -88,12 +88,12 @@ class Assembly:
         if size == newest.size:
             return newest
         if newest.dtype == INT16 and not newest.zero_point:
-            outputs = [like(newest, (1, size)), Tensor((), BOOL)]
+            outputs = [newest.like((1, size)), Tensor((), BOOL)]
             framing = {"frame_size": size, "frame_step": newest.size, "prefill": True}
             return nodes.add(signal_op("Framer", [newest], outputs, **framing))
         handle = Tensor((), OPAQUE, special_type="resource")
         nodes.op("VAR_HANDLE", [], handle, container="", shared_name=self.new_name())
-        older = nodes.op("READ_VARIABLE", [handle], like(newest, (size - newest.size,)))
+        older = nodes.op("READ_VARIABLE", [handle], newest.like((size - newest.size,)))
         whole = nodes.join([older, newest])
         nodes.append(Node("ASSIGN_VARIABLE", [handle, nodes.slice(whole, newest.size, size)], []))
         return whole
@@ -106,7 +106,7 @@ class Assembly:
 
 
 def _copying(tensors: list[Tensor]) -> Piece:
-    nodes, inputs = Nodes(), list(map(like, tensors))
+    nodes, inputs = Nodes(), list(map(Tensor.like, tensors))
     return Piece(nodes, inputs, [nodes.reshape(x, x.shape) for x in inputs])
 
 

@@ -23,7 +23,7 @@ from ..._engine.ops import has_state, traits_of
 from ..._engine.runtime.stateful import program_of
 from ..._engine.tflite import read, write
 from ..._model import Model
-from ..audio.builder import Nodes, like
+from ..audio.builder import Nodes
 from ..audio.cepstrum import bands_graph
 from ..audio.frontend import Frontend
 from ..audio.graph import ExportedGraph
@@ -111,10 +111,10 @@ def _input_of(kernel: StreamKernel, settings: dict[str, Any], given: Tensor | No
         return Tensor((settings["num_channels"],), UINT32)
     given = given or Tensor((1, 1) if isinstance(kernel, OverlapAdd) else (1,), INT16)
     if isinstance(kernel, Stacker):
-        return like(given, (settings["num_channels"],))
+        return given.like((settings["num_channels"],))
     if given.shape[-1:] in ((), (1,)) and "frame_step" in settings:
-        return like(given, (*given.shape[:-1], settings["frame_step"]))
-    return like(given)
+        return given.like((*given.shape[:-1], settings["frame_step"]))
+    return given.like()
 
 
 def _is_always_ready(kernel: StreamKernel, settings: dict[str, Any]) -> bool:

@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast
 
 from ..._board.adapt import Goal, attempt, boards_for, reference_for
+from ..._board.arena import Arena, plan_arena
 from ..._board.board import Board
+from ..._board.boards import ram_of
 from ..._board.flash import Flash
+from ..._board.problems import with_short_names
 from ..._board.survey import survey
 from ..._data.errors import about
 from ..._data.folders import check_beside_inputs
-from ..._data.notes import Notebook
+from ..._data.notes import Notebook, tell
 from ..._data.options import InputOptions, ToolOptions, check_names
 from ..._data.outputs import check_targets, replacing
 from ..._data.setup import InputSource, ModelFile, ModelSource, PathLike, Setup, paths_among
 from ..._data.spelling import named
 from ..._engine.errors import ModelError
+from ..._engine.graph import Network
 from ..._engine.tflite import read, write
 from ..._model import Model
 from ..check.budget import board_for, budget_for
@@ -125,6 +129,9 @@ def adapt(
             if done.errors:
                 raise CannotAdapt(describe_errors(done, approximate))
             fitted = done.fitted(goal)
+            if goal is None and (ram := ram_of(chosen)) and _arena_of(fitted.network, chosen) > ram:
+                tell(f"the arena may fill the {chosen.chip}'s RAM; {named('arena')} sets less")
+                fitted = done.fitted(goal := ram)
             adapted = with_packed_files(write(fitted.network), content)
             after = _checked(target, adapted, chosen, goal)
             models = Model(content, target=reference), Model(adapted)
@@ -156,15 +163,30 @@ def adapt(
     )
 
 
+def _arena_of(network: Network, board: Board) -> int:
+    return plan_arena(survey(network).prepared, board).least_bytes
+
+
+def _peak_of(arena: Arena) -> str:
+    peak = arena.peak()
+    alive = [str(buffer.tensor) for buffer in arena.alive_at(peak) if buffer.tensor][:2]
+    return with_short_names(" and ".join(alive)) or str(arena.moments[peak])
+
+
 def _checked(path: Path, content: bytes, board: Board, goal: Goal) -> Verdict:
     """Judges the new file as `check` would."""
     budget = ChipBudget(goal if isinstance(goal, int) else None)
     verdict = verdict_on(path, survey(read(content)), board, budget, names_cures=False)
     if verdict.ok:
         return verdict
-    if isinstance(goal, int) and (verdict.arena_bytes or 0) > goal:
+    if (
+        (arena := verdict._arena)
+        and arena.least_bytes > (limit := verdict.arena_limit or 0)
+        and verdict.arena_limit is not None
+    ):
         raise CannotAdapt(
-            f"the least arena that was reached is {verdict.arena_bytes:,} bytes, and not {goal:,}"
+            f"the least arena that was reached is {arena.least_bytes:,} bytes, and not {limit:,}. "
+            f"The largest at its peak: {_peak_of(arena)}"
         )
     raise CannotAdapt(
         f"the result fails its own check, so please report this: {verdict.problems[0]}"

@@ -11,8 +11,9 @@ import numpy as np
 from ..._data.arrays.reader import Block
 from ..._data.seeded import SeededSteps
 from ..._engine.ops import has_state
+from ..._engine.runtime.arguments import as_tuple
 from ..._model import Model, network_of
-from ..trace import as_tuple, each_step, fresh_copy
+from ..trace import each_step, fresh_copy
 from ..verify.report import differing
 
 _STEPS, _STATEFUL_STEPS = 8, 48

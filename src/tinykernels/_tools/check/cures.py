@@ -23,8 +23,7 @@ def with_cures_named(problems: list[Problem], surveyed: Survey, board: Board) ->
     cure = f"`{_command(done)}` cures this, {effect}"
     return [
         _preceded(problem, cure)
-        if problem.severity == "error"
-        or (done.is_exact and problem.op and problem.op not in remaining)
+        if problem.is_error or (done.is_exact and problem.op and problem.op not in remaining)
         else problem
         for problem in problems
     ]

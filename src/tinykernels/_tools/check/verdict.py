@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..._board.arena import Arena
 from ..._board.board import Board
-from ..._board.boards import BOARDS
+from ..._board.boards import BOARDS, ram_of
 from ..._board.cycles import Cycles, count_cycles
 from ..._board.flash import Flash, count_flash
-from ..._board.problems import Problem
+from ..._board.problems import Problem, errors_first
 from ..._board.survey import Survey
 from ..._board.verdict import arena_shortage, failures_elsewhere, flash_shortage, judge
 from ..._data.notes import caution
@@ -62,7 +62,7 @@ class Verdict(Result):
 
     @property
     def ok(self) -> bool:
-        return all(problem.severity != "error" for problem in self.problems)
+        return not any(problem.is_error for problem in self.problems)
 
     @property
     def fails_on(self) -> list[str]:
@@ -118,7 +118,7 @@ class Verdict(Result):
         if self.ok and self.arena_bytes is not None:
             limit = "" if self.arena_limit is None else f" of the {self.arena_limit:,} given"
             return f"{said}, in an arena of {self.arena_bytes:,} bytes{limit}"
-        errors = sum(problem.severity == "error" for problem in self.problems)
+        errors = sum(problem.is_error for problem in self.problems)
         return f"{said}: {counted(errors, 'error')}"
 
     def _flash_line(self) -> str:
@@ -169,7 +169,7 @@ class Verdict(Result):
 
 
 def _with_cures(problems: list[Problem], surveyed: Survey, board: Board) -> list[Problem]:
-    if not any(problem.op or problem.severity == "error" for problem in problems):
+    if not any(problem.op or problem.is_error for problem in problems):
         return problems
     from .cures import with_cures_named  # slow to import
 
@@ -182,11 +182,13 @@ def verdict_on(
     (problems, arena), flash = judge(surveyed, board), count_flash(surveyed.network, board)
     if names_cures:
         problems = _with_cures(problems, surveyed, board)
+    if arena and budget.arena is None and arena.least_bytes > (ram_of(board) or arena.least_bytes):
+        budget = budget._replace(arena=ram_of(board))
     if arena and budget.arena is not None:
         for shortage in arena_shortage(surveyed, arena, board, budget.arena):
             from .cures import with_least_arena  # slow to import
 
-            is_tried = names_cures and shortage.severity == "error"
+            is_tried = names_cures and shortage.is_error
             problems.append(
                 with_least_arena(shortage, surveyed, board, budget.arena) if is_tried else shortage
             )
@@ -198,7 +200,7 @@ def verdict_on(
         board=board.name,
         version=board.version,
         chip=board.chip,
-        problems=tuple(sorted(problems, key=lambda problem: problem.severity != "error")),
+        problems=tuple(errors_first(problems)),
         arena_bytes=arena.least_bytes if arena else None,
         arena_limit=budget.arena,
         flash=flash,

@@ -11,7 +11,7 @@ from ..._data.notes import Notebook, muted, tell
 from ..._data.options import ToolOptions, check_names
 from ..._data.setup import InputSource, ModelSource, PathLike, Setup, only_paths, paths_among
 from ..._data.spelling import given, named
-from ..._data.truth import TruthSource
+from ..._data.truth import TruthColumn, TruthSource
 from ..._data.truth.arrays import holds_truth
 from ..answers.heads import Task
 from ..answers.scores import MainOutput
@@ -33,7 +33,7 @@ def compare(
     quantized: ModelSource,
     *data: InputSource,
     truth: TruthSource | None = None,
-    truth_column: str | int | None = None,
+    truth_column: TruthColumn | None = None,
     labels: Labels | None = None,
     head: str | int | None = None,
     task: Task | None = None,
@@ -99,8 +99,9 @@ def _markers(exam: Exam, task: Task, pairing: Pairing) -> list[Marker[Any]]:
     ours = marker_for(exam, task)
     with muted():
         output = MainOutput(pairing.real.network, pairing.real_head, task)
-        theirs = marker_for(exam._replace(setup=pairing.real, output=output), task)
-    theirs.open_stream = pairing.real_stream
+        theirs = marker_for(
+            exam._replace(setup=pairing.real, output=output, open_stream=pairing.real_stream), task
+        )
     return [theirs, ours]
 
 

@@ -13,7 +13,7 @@ from ..._data.folders import some_of
 from ..evaluate.scored import Scored
 from ..plots.figures import save_layers
 from ..result import ResultOnFiles
-from ..wording import counted, shortened
+from ..wording import counted, node_or_input, shortened
 from .squeezing import Squeezed
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Layer(NamedTuple):
     saturated: float = np.nan
 
     def __str__(self) -> str:
-        return f"input {self.name!r}" if self.node is None else f"node {self.node} ({self.op})"
+        return node_or_input(*self[:3])
 
 
 @dataclass(kw_only=True)

@@ -96,7 +96,9 @@ class Comparer(FileJob[Tally]):
         return Tally(total, agree, sums, reaches)
 
     def no_reaches(self) -> list[Array]:
-        return [np.zeros((2, each.tensor.shape[each.axis])) for each in self.shared.values()]
+        return [
+            np.full((2, each.tensor.shape[each.axis]), -np.inf) for each in self.shared.values()
+        ]
 
     def _agreeing(self, outputs: Block, answer: Array, first_step: int) -> int:
         # A step that gives no answer gives no other one either.

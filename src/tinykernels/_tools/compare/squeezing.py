@@ -14,9 +14,10 @@ import numpy as np
 from ..._data.values import is_quantized
 from ..._engine.graph import Array, Graph, Node, Tensor
 from ..answers.heads import Head, origin_of
+from ..wording import node_or_input
 
 _FEW_STEPS = 8
-_MANY_STEPS = 64  # which another part must have, or else the data is to blame
+_LEAST_COVER = 0.4  # of the tensor's steps that the data must span, or else it is to blame
 _LEAST_VALUES = 16  # of a part, below which a small range may be chance
 _MOST_CHANNELS = 16
 _LARGEST = 1e30  # beyond it, a value is padding that stands for infinity
@@ -35,7 +36,7 @@ class Squeezed(NamedTuple):
     steps: float  # between the float model's lowest and highest value there
 
     def __str__(self) -> str:
-        where = f"input {self.name!r}" if self.node is None else f"node {self.node} ({self.op})"
+        where = node_or_input(*self[:3])
         several = self.stop - self.start > 1
         part = f"indices {self.start} to {self.stop - 1}" if several else f"index {self.start}"
         cure = "bring its parts into like ranges" + ", or make each an output" * (
@@ -43,7 +44,7 @@ class Squeezed(NamedTuple):
         )
         return (
             f"{where}: at {part} of axis {self.axis}, the values span only {self.steps:.2g} steps "
-            f"of the scale that they share with larger ones; {cure}"
+            f"of the scale that they share with the rest; {cure}"
         )
 
 
@@ -76,19 +77,24 @@ class SharedScale(NamedTuple):
         return None
 
     def reach(self, real: Array) -> Array:
-        """Returns how far the values [steps, *shape] go below and above 0, at each index."""
+        """Returns the negated lowest and the highest of values [steps, *shape], at each index."""
         axes = tuple(axis for axis in range(real.ndim) if axis != self.axis + 1)
-        low, high = real.min(axes, initial=0), real.max(axes, initial=0)
+        low, high = real.min(axes), real.max(axes)
         if not (low.min() > -_LARGEST and high.max() < _LARGEST):
-            return self.reach(np.where(np.abs(real) < _LARGEST, real, 0))
+            counts = np.abs(real) < _LARGEST
+            low, high = (
+                real.min(axes, where=counts, initial=np.inf),
+                real.max(axes, where=counts, initial=-np.inf),
+            )
         return np.array([-low, high])
 
     def squeezed(self, reach: Array, steps: int) -> Iterator[tuple[int, int, float]]:
         """Yields the start, the stop and the steps of each such part."""
         spans = reach / self.tensor.scale
         values = steps * self.tensor.size // self.tensor.shape[self.axis]
-        for start, stop in self.parts if spans.max(axis=1).sum() >= _MANY_STEPS else ():
-            span = float(spans[:, start:stop].max(axis=1, initial=0).sum())
+        cover = spans.max(axis=1, initial=0).sum() / 256**self.tensor.itemsize
+        for start, stop in self.parts if cover >= _LEAST_COVER else ():
+            span = float(spans[:, start:stop].max(axis=1, initial=-np.inf).sum())
             if 0 < span < _FEW_STEPS and values * (stop - start) >= _LEAST_VALUES:
                 yield start, stop, span
 

@@ -12,7 +12,7 @@ from ..._data.notes import Notebook, tell
 from ..._data.options import ToolOptions, check_names
 from ..._data.setup import InputSource, ModelSource, PathLike, Setup, only_paths, paths_among
 from ..._data.spelling import named
-from ..._data.truth import TruthSource
+from ..._data.truth import TruthColumn, TruthSource
 from ..answers.heads import Task
 from ..answers.scores import MainOutput
 from ..plots.figures import checked_plot
@@ -57,7 +57,7 @@ def evaluate(
     data: InputSource,
     *,
     truth: TruthSource | None = None,
-    truth_column: str | int | None = None,
+    truth_column: TruthColumn | None = None,
     labels: Labels | None = None,
     head: str | int | None = None,
     task: Task | None = None,
@@ -82,7 +82,7 @@ def evaluate(
     data: InputSource | None = None,
     *,
     truth: TruthSource | None = None,
-    truth_column: str | int | None = None,
+    truth_column: TruthColumn | None = None,
     labels: Labels | None = None,
     head: str | int | None = None,
     task: Task | None = None,

@@ -174,13 +174,13 @@ class AnomalyMarker(Marker[Pairs]):
         with about(data.source):
             if data.truth.width > 1:
                 raise ValueError(f"expected one value for each sample, found {data.truth.width}")
-            truth, kept = data.truth.as_names(), slice(None) if data.spans is None else ~data.spans
+            truth, kept = data.truth.as_names(), data.single
             true = truth.translated(_anomalies(sorted(truth.where(kept).uses()), exam.anomaly))
             fewest = _count_of_rarer(true[kept])
         # An area needs several scores of each kind, so a kind's only file holds many samples.
         if data.counts is None and fewest > 1:
             exam = exam._replace(pool=exam.pool or "mean")
-        super().__init__(exam, true.astype(bool), 1, leaves_out=True)
+        super().__init__(exam, true.astype(bool), head.batch, leaves_out=True)
         self._threshold = exam.threshold
 
     def answers(self, stream: InputStream, steps: Steps) -> Iterator[tuple[Block, Array]]:
@@ -191,7 +191,11 @@ class AnomalyMarker(Marker[Pairs]):
         for given_input, *outputs in blocks:
             real = real_values(given_input.reshape(len(given_input), -1), port)
             with np.errstate(over="ignore", invalid="ignore"):
-                yield tuple(outputs), np.square(self.output.values(outputs) - real).mean(axis=1)
+                squares = np.square(self.output.values(outputs) - real)
+            yield (
+                tuple(outputs),
+                squares.reshape(len(real) * self.output.head.batch, -1).mean(axis=1),
+            )
 
     def mark(self, pairs: Pairs) -> Pairs:
         return finite(pairs)

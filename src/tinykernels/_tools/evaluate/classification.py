@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._data.arrays.reader import Block
 from ..._data.errors import about
+from ..._data.folders import some_of
 from ..._data.notes import tell
 from ..._data.sources import InputStream
-from ..._data.spelling import given
+from ..._data.spelling import given, named
 from ..._data.truth.dataset import Truth
 from ..._data.truth.numbering import TwoOrders, check_case_order, number_classes
 from ..._engine.graph import Array
@@ -25,14 +26,14 @@ from .marking import Exam, Marker, Pairs, Pool
 from .scored import Scored
 
 
-class Marks(NamedTuple):
+class ClassMarks(NamedTuple):
     """Holds how many answers were right in each class, and the others."""
 
     right: Counter[int]
     mistakes: list[Mistake]  # without a path
 
 
-class ClassMarker(Marker[Marks]):
+class ClassMarker(Marker[ClassMarks]):
     recording_pool = "peak"
 
     def __init__(self, exam: Exam) -> None:
@@ -61,10 +62,10 @@ class ClassMarker(Marker[Marks]):
         for _, outputs in steps:
             yield outputs, self._classes.scores(self.output.values(outputs))
 
-    def mark(self, pairs: Pairs) -> Marks:
+    def mark(self, pairs: Pairs) -> ClassMarks:
         return _marked(pairs, self._classes.best(pairs.predicted))
 
-    def mark_pooled(self, true: Array, stream: InputStream, steps: Steps, pool: Pool) -> Marks:
+    def mark_pooled(self, true: Array, stream: InputStream, steps: Steps, pool: Pool) -> ClassMarks:
         if pool == "mean":
             return super().mark_pooled(true, stream, steps, pool)
         seen, output = Scores(self.output), self.output
@@ -78,7 +79,7 @@ class ClassMarker(Marker[Marks]):
         best, peaks = self._classes.at_peaks(seen)
         return _marked(Pairs(true, peaks[None], None), np.array([best]))
 
-    def result(self, outcomes: Iterable[Outcome[list[Marks]]], **common: Any) -> Scored:
+    def result(self, outcomes: Iterable[Outcome[list[ClassMarks]]], **common: Any) -> Scored:
         count, mistakes = self._classes.count, []
         confusion, failed = np.zeros((count, count), np.int64), np.zeros(count, np.int64)
         for outcome in outcomes:
@@ -103,7 +104,7 @@ def _require_numbers(scores: Array) -> None:
         raise ValueError("the model's answer is NaN")
 
 
-def _marked(pairs: Pairs, predicted: Array) -> Marks:
+def _marked(pairs: Pairs, predicted: Array) -> ClassMarks:
     true, scores, steps = pairs
     _require_numbers(scores)
     mistakes = []
@@ -113,7 +114,7 @@ def _marked(pairs: Pairs, predicted: Array) -> Marks:
         mistakes.append(
             Mistake("", wanted, answer, *both, None if steps is None else steps.item(row))
         )
-    return Marks(Counter(true[predicted == true].tolist()), mistakes)
+    return ClassMarks(Counter(true[predicted == true].tolist()), mistakes)
 
 
 def is_one_hot(numbers: Array, width: int) -> bool:
@@ -130,9 +131,9 @@ def _numbered(exam: Exam, classes: Classes, doubt: str | None) -> tuple[Array, l
     """
     data, labels, count = exam.data, exam.labels, classes.count
     if data.truth.width > 1 and (chosen := _chosen_columns(data.truth, classes)) is not None:
-        return chosen, labels or list(map(str, range(count)))
+        return _by_headings(chosen, data.truth.headings, labels, count)
     truth = data.truth.as_names()
-    uses = truth.where(slice(None) if data.spans is None else ~data.spans).uses()
+    uses = truth.where(data.single).uses()
     if data.folders:  # those that are empty count too, if they complete the classes
         uses = Counter(
             list(data.folders if labels is None and len(data.folders) == count else uses)
@@ -150,6 +151,23 @@ def _numbered(exam: Exam, classes: Classes, doubt: str | None) -> tuple[Array, l
     return truth.translated(numbers), names
 
 
+def _by_headings(
+    chosen: Array, headings: Sequence[str], labels: list[str] | None, count: int
+) -> tuple[Array, list[str]]:
+    """One-hot columns may be headed by their classes, after a prefix such as "species_"."""
+    prefix = "".join(headings[:1]).rpartition("_")[0]
+    while prefix and not all(heading.startswith(f"{prefix}_") for heading in headings):
+        prefix = prefix.rpartition("_")[0]
+    names = [heading.removeprefix(f"{prefix}_") for heading in headings]
+    if len(set(filter(None, names))) != count:
+        return chosen, labels or list(map(str, range(count)))
+    if labels is None:
+        tell(f"the classes are taken in the order of its columns: {some_of(names)}")
+        return chosen, names
+    numbers, _ = number_classes(Counter(names), labels, count, "heading")
+    return np.array([numbers[name] for name in names])[chosen], labels
+
+
 def _chosen_columns(truth: Truth, classes: Classes) -> Array | None:
     """Reads one-hot rows. Returns None where a row has the class of each of a step's answers."""
     count, rows = classes.count, truth.values
@@ -157,9 +175,11 @@ def _chosen_columns(truth: Truth, classes: Classes) -> Array | None:
         return np.asarray(rows.reshape(len(rows), -1, count).argmax(axis=2))
     if truth.width == classes.answers_per_step:
         return None
-    if truth.names is not None or truth.width != count:
+    are_shares = truth.names is None and rows.min() >= 0 and np.allclose(rows.sum(axis=1), 1, 0.02)
+    if not are_shares or truth.width != count:
         raise ValueError(
-            f"expected a class or {count} one-hot values for each sample, found {truth.width}"
+            f"expected a class or {count} one-hot values for each sample, found other rows "
+            f"of {truth.width}; {named('truth_column')} picks a column"
         )
     if (ties := np.flatnonzero((rows == rows.max(axis=1, keepdims=True)).sum(axis=1) > 1)).size:
         raise ValueError(f"sample {ties[0]} has no single class, but {rows[ties[0]][:12].tolist()}")

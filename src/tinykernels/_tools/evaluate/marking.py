@@ -45,6 +45,7 @@ class Exam(NamedTuple):
     reset: bool | None = None
     anomaly: tuple[str, ...] = ()
     threshold: float | None = None
+    open_stream: Callable[[InputFile], InputStream] | None = None  # in place of the setup's own
 
 
 class Marker(FileJob[list[Marks]], Generic[Marks]):
@@ -55,7 +56,7 @@ class Marker(FileJob[list[Marks]], Generic[Marks]):
     def __init__(self, exam: Exam, targets: Array, answers_per_step: int, leaves_out: bool) -> None:
         super().__init__(exam.setup, StateRule(exam.setup.network, exam.reset, are_apart=True))
         self.output, self.targets, self.pool = exam.output, targets, exam.pool
-        self.open_stream: Callable[[InputFile], InputStream] = exam.setup.stream
+        self._open_stream = exam.open_stream or exam.setup.stream
         self._answers_per_step, data = answers_per_step, exam.data
         self._spans = data.spans if leaves_out else None
         self._is_per_file = data.counts is None
@@ -75,7 +76,7 @@ class Marker(FileJob[list[Marks]], Generic[Marks]):
         raise NotImplementedError
 
     def stream(self, file: InputFile) -> InputStream:
-        return self.open_stream(file)
+        return self._open_stream(file)
 
     def score(
         self, data: Dataset, log: ResultOnFiles, threads: int | None, scheduler: str | None = None
@@ -107,7 +108,7 @@ class Marker(FileJob[list[Marks]], Generic[Marks]):
             return [self.mark_pooled(true, stream, steps, pool)]
 
         marks, done, per_step = [], 0, self._answers_per_step
-        is_single = bool(first) and len(first[0][0][0]) == 1
+        is_single = stream.steps == 1  # so far
         for answers, places, done in self._counted(stream, steps):
             if not self._is_per_file and done > len(true):
                 continue

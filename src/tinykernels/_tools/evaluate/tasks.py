@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
 
+from ..._data.errors import about
 from ..._data.labels.names import Labels, labels_for
 from ..._data.notes import tell
+from ..._data.reading import as_keys
 from ..._data.setup import InputSource, Setup, only_paths
 from ..._data.spelling import given, named
-from ..._data.truth import TruthSource, find_dataset
+from ..._data.tables.numerals import Numerals, is_number
+from ..._data.truth import TruthColumn, TruthSource, find_dataset
+from ..._data.truth.dataset import AnswerShape
 from ..._engine.graph import Array
 from ..answers.classes import Classes
 from ..answers.heads import Task
@@ -42,7 +45,7 @@ def set_exam(
     output: MainOutput,
     data: InputSource,
     truth: TruthSource | None,
-    column: str | int | None,
+    column: TruthColumn | None,
     labels: Labels | None,
     anomalies: str | int | Sequence[str | int] | None,
 ) -> Exam:
@@ -50,9 +53,9 @@ def set_exam(
         both = f"{named('positives')} and {named('negatives')}"
         raise ValueError(f"{setup.sources[0]}: for a wake word, pass {both}")
     names = labels_for(setup, labels, Classes(output).count)
-    dataset = find_dataset(setup, data, truth, column, only_paths(labels), output.head.width)
-    parts = anomalies.split(",") if isinstance(anomalies, str) else anomalies
-    keys = () if parts is None else tuple(str(key).strip() for key in np.ravel(parts).tolist())
+    answer = AnswerShape(max(output.tensor.size, 1), max(output.head.answers, 1))
+    dataset = find_dataset(setup, data, truth, column, only_paths(labels), answer)
+    keys = () if anomalies is None else as_keys(anomalies, "anomaly")
     return Exam(setup, output, dataset, names, anomaly=keys)
 
 
@@ -92,6 +95,8 @@ def _inferred(exam: Exam) -> Task:
         names = [name for name in truth.as_names().uses() if name]
         if anomaly.is_plain(names):
             return "anomaly" if head.tensor.size > 2 else _ask(exam, "anomaly")
+        if head.has_bottleneck and exam.data.counts is not None:
+            return "anomaly"  # which then asks for the labels that are anomalies
     if numbers is None or not fits or classification.is_one_hot(numbers, head.width):
         return "classes"  # which may still be in doubt, once the classes are counted
     return "regression" if _cannot_be_classes(exam, numbers, is_whole) else _either(exam, is_whole)
@@ -126,13 +131,13 @@ def limits_of(gates: Mapping[str, Any]) -> dict[str, float]:
 
 
 def as_number(option: str, value: object, expected: str = "a number") -> float:
-    try:
-        number = float(str(value).replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
+    text = str(value).strip()
+    # A comma is a decimal mark, unless it may as well group thousands.
+    marks = [mark for mark in ".," if is_number(text, mark)]
+    if not marks or ("," in text and marks != [","]):
         raise ValueError(f"{named(option)}: expected {expected}, found {value!r}")
-    return number
+    with about(named(option)):
+        return float(Numerals(marks[0], None).read([text])[0])
 
 
 def _as_share(option: str, share: object) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,10 +14,18 @@ from ..._data.arrays.reader import Block
 from ..._data.errors import about
 from ..._data.folders import InputFile, check_beside_inputs
 from ..._data.labels.names import Labels, labels_for
-from ..._data.notes import Notebook, caution
+from ..._data.notes import Notebook, caution, tell
 from ..._data.options import InputOptions, ToolOptions, check_names
 from ..._data.outputs import check_targets, is_ours
-from ..._data.setup import InputSource, ModelFile, ModelSource, PathLike, Setup, paths_among
+from ..._data.setup import (
+    InputSource,
+    ModelFile,
+    ModelSource,
+    PathLike,
+    Setup,
+    only_paths,
+    paths_among,
+)
 from ..._data.spelling import named
 from ..._engine.errors import ModelError
 from ..._engine.tflite import read
@@ -97,7 +104,7 @@ def export(
     source, notebook = Path(output), Notebook()
     with notebook.collecting():
         header, file = header_for(source), ModelFile.of(model)
-        _check_paths(source, header, [*file.paths, *paths_among(inputs), *_label_files(labels)])
+        _check_paths(source, header, [*file.paths, *paths_among(inputs), *only_paths(labels)])
         chosen = replace(
             board_for(file, board), variables_apart=False
         )  # the self-test has one arena
@@ -150,12 +157,6 @@ def _check_paths(source: Path, header: Path, inputs: Sequence[Path]) -> None:
         )
 
 
-def _label_files(labels: Labels | None) -> list[Path]:
-    return (
-        [Path(labels)] if isinstance(labels, str | os.PathLike) and os.path.isfile(labels) else []
-    )
-
-
 def _labels(setup: Setup, labels: Labels | None) -> list[str]:
     """Returns the names of the classes of the output that is the model's answer."""
     widths = {head.width for head in likely_heads(setup.graph)}
@@ -170,9 +171,13 @@ def _runs(setup: Setup, files: Sequence[InputFile]) -> list[list[Block]]:
     if not files:
         with about(setup.path):
             return [seeded_steps(setup.model)]
-    if len(files) > _MOST_FILES:
-        caution(f"the self-test holds only the first {_MOST_FILES} of the {len(files):,} inputs")
-    runs, taken = [], files[:_MOST_FILES]
+    # Inputs that lie apart are likelier to be of different classes.
+    count = min(len(files), _MOST_FILES)
+    runs, taken = [], [files[k * (len(files) - 1) // max(count - 1, 1)] for k in range(count)]
+    if len(files) > count:
+        tell(f"the self-test holds only {count} of the {len(files):,} inputs")
+    if setup.reading.normalize:
+        caution(f"{named('normalize')} is no part of the model, so the firmware must do the same")
     for file in taken:
         with about(file.location):
             runs.append(first_steps(setup.model, setup.stream(file), len(taken)))

@@ -13,8 +13,9 @@ from ..._data.arrays.reader import Block
 from ..._data.seeded import SeededSteps
 from ..._engine.graph import FLOAT32, Array, Network, Tensor
 from ..._engine.ops import has_state
+from ..._engine.runtime.arguments import as_tuple
 from ..._model import Model, network_of
-from ..trace import Tracer, as_tuple, each_step, fresh_copy, places
+from ..trace import Tracer, each_step, fresh_copy, places
 
 _BUDGET_BYTES = 4096
 _MOST_STEPS, _MOST_STATELESS_STEPS = 64, 8
@@ -169,7 +170,7 @@ def _answers(
 
 def _computes_in_float(network: Network) -> bool:
     # A board's libm, and a compiler that fuses multiplies and adds, then change the last bits.
-    nodes = (node for graph in network.graphs for node in graph.nodes if node.op != "DEQUANTIZE")
+    nodes = (node for node in network.all_nodes() if node.op != "DEQUANTIZE")
     return any(tensor.dtype == FLOAT32 for node in nodes for tensor in node.outputs)
 
 

@@ -6,7 +6,7 @@ import importlib.util
 from collections.abc import Callable
 from typing import Any
 
-from ..._data.extras import MissingExtra
+from ..._data.extras import MissingExtra, how_to_install
 
 Call = Callable[..., Any]  # sets the inputs, invokes, and returns the outputs as Model does
 
@@ -35,10 +35,7 @@ def require(peer: str) -> None:
         )
     if not is_installed(peer):
         where = " (its wheel exists for Linux x86-64 alone)" if peer == "tflm" else ""
-        raise MissingExtra(
-            f"{TITLES[peer]} is not installed{where}. "
-            f'In the tinykernels source folder, run: pip install ".[{peer}]"'
-        )
+        raise MissingExtra(f"{TITLES[peer]} is not installed{where}. {how_to_install(peer)}")
 
 
 def tflm(content: bytes, output_count: int, arena_bytes: int = _TFLM_ARENA_BYTES) -> Call:

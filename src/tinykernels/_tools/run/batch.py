@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ..._data.arrays.reader import Block
 from ..._data.audio.feed import Feed
 from ..._data.folders import InputFile
 from ..._data.outputs import Scratch, Spool
 from ..._data.setup import Setup
 from ..._data.sources import InputStream
 from ..._engine.graph import Array
+from ..answers.classes import Classes
 from ..answers.grid import CellGrid
 from ..answers.scores import MainOutput, Scores
 from ..answers.wake_word import USUAL_WINDOW, Detection, Detector
@@ -33,6 +36,7 @@ class FileRecord:
     outputs: dict[str, Spool] = field(default_factory=dict)
     chart: Chart | None = None
     answers: Answers | None = None
+    votes: Counter[int] = field(default_factory=Counter)  # for each class, of a file's samples
     cells: Array | None = None  # of a grid, the last step's class in each, or -1 for background
 
     def time_of(self, step: int) -> float | None:
@@ -81,9 +85,11 @@ class Batch(FileJob[FileRecord]):
             result.answers = Answers(model)
 
         for block, outputs in steps:
-            values = result.scores.add(outputs)
+            first_step, values = result.scores.steps, result.scores.add(outputs)
             for spool, output in zip(result.outputs.values(), outputs, strict=False):
                 spool.append(output)
+            if self.output.is_classifier and not stream.is_timed:
+                result.votes.update(self._classes_in(outputs, first_step))
             if self.grid:
                 result.cells = self.grid.classes(outputs[self.output.position][-1:])[0]
             if detector:
@@ -106,3 +112,8 @@ class Batch(FileJob[FileRecord]):
             chart.cells = result.cells
             chart.detections = [detection.step for detection in result.detections]
         return result
+
+    def _classes_in(self, outputs: Block, first_step: int) -> list[int]:
+        classes, values = Classes(self.output), self.output.values(outputs)
+        values = values[self.output.counts(outputs, first_step)]
+        return list(classes.best(classes.scores(values)).tolist()) if len(values) else []

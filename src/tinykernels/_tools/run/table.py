@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..._data.folders import some_of
 from ..._engine.graph import Array
 from ..answers.scores import LIKELY
 from ..answers.wake_word import USUAL_CUTOFF, USUAL_WINDOW
@@ -37,6 +39,8 @@ class ResultTable:
             cells["note"] = "never ready"
         elif self._has_scores:
             is_found = self._add_scores(cells, result)
+            if result.votes.total() > 1:
+                cells["answers"] = self._counted(result.votes)
             if result.cells is not None:
                 cells["cells (row, column)"] = self._listed(result.cells)
         else:
@@ -44,6 +48,12 @@ class ResultTable:
             cells[">argmax"] = str(scores.peaks.argmax())
             cells["last output"] = first_few(scores.last.tolist())
         self._rows.append((cells, is_found))
+
+    def _counted(self, votes: Counter[int]) -> str:
+        labels = self._batch.labels or []
+        names = dict(enumerate(labels)) if len(labels) > 1 else {}
+        counts = [f"{names.get(k, k)}: {count:,}" for k, count in votes.most_common()]
+        return some_of(counts, _MOST_LISTED)
 
     def _listed(self, classes: Array) -> str:
         labels, parts = self._batch.labels, []
@@ -76,7 +86,7 @@ class ResultTable:
             moments = [_moment(result, found.step) for found in result.detections]
             cells["detected at"] = ", ".join(moments) or "-"
         also = [names[k] for k in others if peaks[k] >= LIKELY and not backgrounds[k]]
-        if also:
+        if also and result.votes.total() < 2:
             cells["also"] = ", ".join(also)
         return bool(is_found)
 

@@ -21,6 +21,7 @@ from ..._data.text import open_text, printable
 from ..._engine.graph import Array, Graph, Tensor
 from ..._engine.graph.signatures import signature_keys
 from ..._engine.limits import MAX_HELD_BYTES, MAX_LOG_BYTES
+from ..._engine.runtime.arguments import as_tuple
 from ..._model import Model
 from ..c_header import parse_header, parse_literals
 from ..trace import TensorPlace, Tracer, chosen_places, each_step, places
@@ -100,7 +101,7 @@ class Dump:
 
     def _take_arrays(self, source: Array | tuple[Array, ...] | Mapping[str, Array]) -> None:
         if not isinstance(source, Mapping):
-            outputs = source if isinstance(source, tuple) else (source,)
+            outputs = as_tuple(source)
             source = {f"output_{position}": array for position, array in enumerate(outputs)}
         arrays = {name: in_memory(np.asarray(array)) for name, array in source.items()}
         self._add_named(arrays, arrays.__getitem__)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..._data.arrays.reader import Block
 from ..._data.errors import about
+from ..._data.notes import caution
 from ..._data.seeded import SeededSteps
 from ..._data.spelling import named
 from ..._engine.runtime.arguments import as_real
@@ -41,6 +42,11 @@ def open_reference(
         raise ValueError("the model must have an input and an output")
     keys = _keys(only)
     if isinstance(against, str) and (peer := against.lower()) in peers.PACKAGES:
+        if model._target.fused or model._target.float_scaled_sums:
+            caution(
+                f"{peers.TITLES[peer]} on this computer lacks that board's arithmetic, so it may "
+                f"differ; give the board's own log as {named('against')}"
+            )
         with Child(peers.TITLES[peer]) as child:
             seeded = SeededSteps(model, steps, seed)
             runtime = Runtime(model, peer, child, tolerance, keys)

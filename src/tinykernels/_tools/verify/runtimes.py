@@ -10,11 +10,12 @@ import numpy as np
 from ..._data.arrays.reader import Block, rebatched, rows_per_block
 from ..._data.spelling import named
 from ..._engine.graph import Array
+from ..._engine.runtime.arguments import as_tuple
 from ..._engine.tflite import with_outputs
 from ..._model import Model, content_of, multiply_adds_of, network_of
 from ..peers import calls as peers
 from ..peers.child import Child, ChildError
-from ..trace import TensorPlace, Tracer, as_tuple, chosen_places, each_step, fresh_copy, places
+from ..trace import TensorPlace, Tracer, chosen_places, each_step, fresh_copy, places
 from ..unwritten import Unwritten
 from .report import Difference, Evidence, Finding, differing
 

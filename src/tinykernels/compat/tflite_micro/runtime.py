@@ -21,7 +21,8 @@ from ..._engine.targets import TFLM
 from ..._model import read_file_or_bytes
 from ..._native import fresh_copy
 from .._bits import chosen_bits
-from .._session import Session, quantization_parameters
+from .._session import Session
+from .._tensor_details import quantization_parameters
 
 __all__ = [
     "Interpreter",

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...._engine.graph import BOOL, FLOAT32, INT8, INT32, Node, Quantization, Tensor
 from ...geometry import operand, result
-from ..draft import Draft, activation_of, constant, like, with_length
+from ..draft import Draft, activation_of, constant, with_length
 from ..editing import computed, is_constant
 from . import ANY_OP, cure
 
@@ -40,7 +40,7 @@ def _table_of(node: Node) -> Tensor | None:
     x, y = operand(node, 0), result(node)
     if (x.dtype, y.dtype) != (INT8, INT8):
         return None
-    every = replace(node, inputs=[like(x, (256,))], outputs=[like(y, (256,))])
+    every = replace(node, inputs=[x.like((256,))], outputs=[y.like((256,))])
     return constant(computed(every, np.arange(-128, 128).astype(INT8))[0], INT8, y.quantization)
 
 
@@ -73,7 +73,7 @@ def reduced_truths(draft: Draft, node: Node) -> Tensor:
     weights = constant(is_any, FLOAT32), constant(not is_any, FLOAT32)
     reals = draft.add("SELECT_V2", [x, *weights], Tensor(x.shape, FLOAT32))
     count = draft.add("SUM", [reals, node.inputs[1]], Tensor(y.shape, FLOAT32), **node.options)
-    return draft.add("NOT_EQUAL" if is_any else "EQUAL", [count, constant(0, FLOAT32)], like(y))
+    return draft.add("NOT_EQUAL" if is_any else "EQUAL", [count, constant(0, FLOAT32)], y.like())
 
 
 @cure("REDUCE_MIN", "a REDUCE_MAX between two NEG")
@@ -81,8 +81,8 @@ def least_as_negated_most(draft: Draft, node: Node) -> Tensor | None:
     x, y = operand(node, 0), result(node)
     if x.dtype != FLOAT32:
         return None
-    inputs = [draft.add("NEG", [x], like(x)), node.inputs[1]]
-    return draft.add("NEG", [draft.add("REDUCE_MAX", inputs, like(y), **node.options)], like(y))
+    inputs = [draft.add("NEG", [x], x.like()), node.inputs[1]]
+    return draft.add("NEG", [draft.add("REDUCE_MAX", inputs, y.like(), **node.options)], y.like())
 
 
 @cure("ONE_HOT", "an EQUAL and a SELECT_V2")
@@ -95,7 +95,7 @@ def one_hot(draft: Draft, node: Node) -> Tensor:
         constant(classes, indices.dtype),
     )
     is_hot = draft.add("EQUAL", operands, Tensor(y.shape, BOOL))
-    return draft.add("SELECT_V2", [is_hot, *node.inputs[2:]], like(y))
+    return draft.add("SELECT_V2", [is_hot, *node.inputs[2:]], y.like())
 
 
 @cure("SELECT", "a SELECT_V2")
@@ -103,7 +103,7 @@ def select_v2(draft: Draft, node: Node) -> Tensor:
     condition, y = operand(node, 0), result(node)
     if condition.rank == 1 and y.rank > 1:  # it picks whole rows
         condition = draft.reshape(condition, (*condition.shape, *(1,) * (y.rank - 1)))
-    return draft.add("SELECT_V2", [condition, *node.inputs[1:]], like(y))
+    return draft.add("SELECT_V2", [condition, *node.inputs[1:]], y.like())
 
 
 @cure("SELECT_V2", "integer arithmetic")
@@ -143,7 +143,7 @@ def cast_to_bool(draft: Draft, node: Node) -> Tensor | None:
     if y.dtype != BOOL or x.dtype == BOOL:
         return None
     reals = x if x.dtype == FLOAT32 else draft.cast(x, FLOAT32)
-    return draft.add("NOT_EQUAL", [reals, constant(0, FLOAT32)], like(y))
+    return draft.add("NOT_EQUAL", [reals, constant(0, FLOAT32)], y.like())
 
 
 @cure("CAST", "a SELECT_V2")
@@ -169,7 +169,7 @@ def gelu(draft: Draft, node: Node) -> Tensor | None:
     for term in reversed(middle):
         total = draft.pairwise("MUL", draft.pairwise("ADD", total, term), square)
     odd = draft.pairwise("MUL", draft.pairwise("ADD", total, first), near)
-    return draft.pairwise("MUL", x, draft.add("LOGISTIC", [odd], like(x)))
+    return draft.pairwise("MUL", x, draft.add("LOGISTIC", [odd], x.like()))
 
 
 @cure("POW", "products, or an EXP of a LOG", is_exact=False)
@@ -180,7 +180,7 @@ def power(draft: Draft, node: Node) -> Tensor | None:
     count = exponent.data.item()
     if count != round(count):  # then a negative base has no power either way
         return draft.add(
-            "EXP", [draft.pairwise("MUL", draft.add("LOG", [x], like(x)), count)], like(x)
+            "EXP", [draft.pairwise("MUL", draft.add("LOG", [x], x.like()), count)], x.like()
         )
     if not 1 <= count <= _MOST_FACTORS:
         return None

@@ -15,7 +15,7 @@ from ...._engine.ops.nn._window import VALID, Axis
 from ...._engine.ops.nn.tuned.transpose_conv import split_into_phases, taps_by_phase
 from ...geometry import Convolution, KernelAxis, operand, result
 from ...rules import is_int4, is_per_channel
-from ..draft import Draft, activation_of, constant, like, with_length
+from ..draft import Draft, activation_of, constant, with_length
 from . import cure
 
 _PLAIN_WINDOW = {
@@ -53,7 +53,7 @@ def with_aligned_rows(draft: Draft, node: Node) -> Tensor | None:
     margins = [[0, 0], [0, missing]]
     padded = draft.pad(draft.reshape(x, (rows, depth)), margins)
     inputs = [padded, _with_values(weights, np.pad(weights.data, margins)), *node.inputs[2:]]
-    return draft.again(node, inputs, like(y, (rows, units)))
+    return draft.again(node, inputs, y.like((rows, units)))
 
 
 @cure("FULLY_CONNECTED", "a 1x1 CONV_2D")
@@ -74,7 +74,7 @@ def dense_as_convolution(draft: Draft, node: Node) -> Tensor | None:
     inputs = [draft.reshape(x, (1, rows, 1, depth)), filters, *filter(None, node.inputs[2:])]
     shared = "fused_activation_function", "quantized_bias_type"
     options = _PLAIN_WINDOW | {name: node.options[name] for name in shared if name in node.options}
-    return draft.add("CONV_2D", inputs, like(y, (1, rows, 1, units)), **options)
+    return draft.add("CONV_2D", inputs, y.like((1, rows, 1, units)), **options)
 
 
 @cure("CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED TRANSPOSE_CONV", "one with a bias of zeros")
@@ -90,7 +90,7 @@ def with_zero_bias(draft: Draft, node: Node) -> Tensor | None:
         x.dtype if x.dtype == FLOAT32 else INT64 if x.dtype == INT16 and not is_narrow else INT32
     )
     bias = constant(np.zeros(y.shape[-1]), dtype, scales)
-    return draft.again(node, [*node.inputs[:bias_at], bias], like(y))
+    return draft.again(node, [*node.inputs[:bias_at], bias], y.like())
 
 
 @cure("CONV_2D", "one convolution for each group")
@@ -107,7 +107,7 @@ def ungrouped(draft: Draft, node: Node) -> Tensor | None:
         ]
         channels = draft.slice(x, 3, range(group * depth, (group + 1) * depth))
         parts.append(
-            draft.again(node, [channels, *constants], like(y, with_length(y.shape, 3, count)))
+            draft.again(node, [channels, *constants], y.like(with_length(y.shape, 3, count)))
         )
     return draft.join(parts, 3)
 
@@ -124,7 +124,7 @@ def _padded_first(draft: Draft, node: Node, to_whole_strides: bool) -> Tensor | 
         margins[axis] = [along.pad, max(end - along.size, 0)]
     x = draft.pad(x, margins)
     return (
-        draft.again(node, [x, *node.inputs[1:]], like(result(node)), padding=VALID)
+        draft.again(node, [x, *node.inputs[1:]], result(node).like(), padding=VALID)
         if draft.nodes
         else None
     )
@@ -161,7 +161,7 @@ def transposed_by_phases(draft: Draft, node: Node) -> Tensor | None:
         if bias and bias.data is not None
         else []
     )
-    phases = like(y, (batches, rows.periods, columns.periods, len(repeated)))
+    phases = y.like((batches, rows.periods, columns.periods, len(repeated)))
     options = _PLAIN_WINDOW | {"fused_activation_function": activation_of(node)}
     draft.add("CONV_2D", [draft.pad(x, margins), *constants], phases, **options)
     by_row = batches * rows.periods, columns.periods, rows.stride, columns.stride * channels
@@ -181,7 +181,7 @@ def activation_apart(draft: Draft, node: Node) -> Tensor | None:
         return None
     units = y if y.quantization else Tensor((), y.dtype, Quantization.of(1))
     low, high = quantized_range(activation_of(node), units)
-    plain = draft.again(node, node.inputs, like(y), fused_activation_function=0)
+    plain = draft.again(node, node.inputs, y.like(), fused_activation_function=0)
     return draft.clamp(plain, low, high)
 
 
@@ -194,8 +194,8 @@ def tanh_apart(draft: Draft, node: Node) -> Tensor | None:
     y = result(node)
     if activation_of(node) != Activation.TANH or y.dtype != FLOAT32:
         return None
-    plain = draft.again(node, node.inputs, like(y), fused_activation_function=0)
-    return draft.add("TANH", [plain], like(y))
+    plain = draft.again(node, node.inputs, y.like(), fused_activation_function=0)
+    return draft.add("TANH", [plain], y.like())
 
 
 @cure("AVERAGE_POOL_2D DEPTHWISE_CONV_2D MAX_POOL_2D", "one node for each image")
@@ -205,7 +205,7 @@ def image_by_image(draft: Draft, node: Node) -> Tensor | None:
         return None
     images = (draft.slice(x, 0, range(k, k + 1)) for k in range(x.shape[0]))
     return draft.join(
-        [draft.again(node, [i, *node.inputs[1:]], like(y, (1, *y.shape[1:]))) for i in images], 0
+        [draft.again(node, [i, *node.inputs[1:]], y.like((1, *y.shape[1:]))) for i in images], 0
     )
 
 
@@ -225,7 +225,7 @@ def matmul_as_dense(draft: Draft, node: Node) -> Tensor | None:
             turned = right.data if node.options.get("adj_y") else right.data.swapaxes(-1, -2)
             weights = _with_values(right, turned.reshape(rights.shape)[second].copy())
         inputs = [draft.slice(lefts, 0, range(first, first + 1)), weights, None]
-        product = like(y, (y.size // len(left_picks) // y.shape[-1], y.shape[-1]))
+        product = y.like((y.size // len(left_picks) // y.shape[-1], y.shape[-1]))
         parts.append(draft.add("FULLY_CONNECTED", inputs, product, fused_activation_function=0))
     return draft.join(parts, 0)
 
@@ -243,7 +243,7 @@ def with_int8_weights(draft: Draft, node: Node) -> Tensor | None:
     if not is_int4(node):
         return None
     weights = replace(operand(node, 1), special_type=None)
-    return draft.again(node, [node.inputs[0], weights, *node.inputs[2:]], like(result(node)))
+    return draft.again(node, [node.inputs[0], weights, *node.inputs[2:]], result(node).like())
 
 
 @cure(
@@ -258,14 +258,14 @@ def with_float_weights(draft: Draft, node: Node) -> Tensor | None:
     axis = _CHANNEL_AXES.get(node.op, weights.quantization.axis)
     scales = weights.quantization.scales.reshape(with_length((1,) * weights.rank, axis, -1))
     reals = constant(weights.data.view(INT8) * scales, FLOAT32)
-    return draft.again(node, [node.inputs[0], reals, *node.inputs[2:]], like(result(node)))
+    return draft.again(node, [node.inputs[0], reals, *node.inputs[2:]], result(node).like())
 
 
 @cure("Convolution2DTransposeBias", "a TRANSPOSE_CONV")
 def as_builtin_transposed(draft: Draft, node: Node) -> Tensor:
     x, weights, bias = node.inputs
     inputs = [constant(result(node).shape), weights, x, bias]
-    return draft.add("TRANSPOSE_CONV", inputs, like(result(node)), **node.options)
+    return draft.add("TRANSPOSE_CONV", inputs, result(node).like(), **node.options)
 
 
 @cure("CONV_3D", "a sum of CONV_2D", is_exact=False)
@@ -284,10 +284,10 @@ def volume_by_slices(draft: Draft, node: Node) -> Tensor | None:
         images = draft.reshape(picked, (x.shape[0] * frames, *x.shape[2:]))
         inputs = [images, constant(weights.data[tap].transpose(3, 0, 1, 2), FLOAT32)]
         terms.append(
-            draft.add("CONV_2D", inputs, like(y, (images.shape[0], *y.shape[2:])), **window)
+            draft.add("CONV_2D", inputs, y.like((images.shape[0], *y.shape[2:])), **window)
         )
     total = terms[0]
     for term in terms[1:]:
         total = draft.pairwise("ADD", total, term)
     last = [total, bias or constant(0, FLOAT32)]
-    return draft.add("ADD", last, like(total), fused_activation_function=activation_of(node))
+    return draft.add("ADD", last, total.like(), fused_activation_function=activation_of(node))

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...._engine.graph import FLOAT32, Node, Tensor
 from ...geometry import operand, result
-from ..draft import MOST_JOINED, Draft, constant, like
+from ..draft import MOST_JOINED, Draft, constant
 from ..editing import computed, is_constant
 from . import cure
 
@@ -73,7 +73,7 @@ def as_strided_slice(draft: Draft, node: Node) -> Tensor | None:
         return None
     bounds = starts, starts + y.shape, np.ones(y.rank)
     return draft.add(
-        "STRIDED_SLICE", [node.inputs[0], *map(constant, bounds)], like(y), begin_mask=0
+        "STRIDED_SLICE", [node.inputs[0], *map(constant, bounds)], y.like(), begin_mask=0
     )
 
 
@@ -84,7 +84,7 @@ def look_up_by_gathering(draft: Draft, node: Node) -> Tensor | None:
         if table.data is None:
             return None
         every = replace(
-            node, inputs=[like(indices, table.shape[:1]), table], outputs=[like(y, table.shape)]
+            node, inputs=[indices.like(table.shape[:1]), table], outputs=[y.like(table.shape)]
         )
         table = constant(
             computed(every, np.arange(len(table.data), dtype=indices.dtype))[0], y.dtype
@@ -98,9 +98,9 @@ def batches_padded_first(draft: Draft, node: Node) -> Tensor | None:
     if margins is None or not margins.any():
         return None
     if x.zero_point != result(node).zero_point:  # the padding stands for the output's zero
-        x = draft.copy(x, like(result(node), x.shape))
+        x = draft.copy(x, result(node).like(x.shape))
     padded = draft.pad(x, [[0, 0], *margins.reshape(-1, 2).tolist(), [0, 0]])
-    return draft.again(node, [padded, node.inputs[1], constant(0 * margins)], like(result(node)))
+    return draft.again(node, [padded, node.inputs[1], constant(0 * margins)], result(node).like())
 
 
 @cure("RESIZE_NEAREST_NEIGHBOR", "a GATHER of rows and one of columns")
@@ -139,7 +139,7 @@ def softmax_of_rows(draft: Draft, node: Node) -> Tensor | None:
     x = operand(node, 0)
     shape = x.size // x.shape[-1], x.shape[-1]
     return (
-        draft.again(node, [draft.reshape(x, shape)], like(result(node), shape))
+        draft.again(node, [draft.reshape(x, shape)], result(node).like(shape))
         if x.rank > 2
         else None
     )
@@ -155,7 +155,7 @@ def with_merged_axes(draft: Draft, node: Node) -> Tensor | None:
     if not 0 < len(runs) < y.rank:
         return None
     *merged, shape = zip(*(np.prod(run, axis=0).tolist() for run in runs), strict=True)
-    return draft.again(node, list(map(draft.reshape, operands, merged)), like(y, shape))
+    return draft.again(node, list(map(draft.reshape, operands, merged)), y.like(shape))
 
 
 @cure("MEAN REDUCE_MAX SUM", "one with fewer axes")
@@ -169,7 +169,7 @@ def reduced_with_merged_axes(draft: Draft, node: Node) -> Tensor | None:
     if len(runs) == x.rank:
         return None
     axes = constant([k for k, (is_reduced, _) in enumerate(runs) if is_reduced])
-    output = like(result(node), [length for is_reduced, length in runs if not is_reduced])
+    output = result(node).like([length for is_reduced, length in runs if not is_reduced])
     return draft.again(
         node, [draft.reshape(x, [length for _, length in runs]), axes], output, keep_dims=False
     )

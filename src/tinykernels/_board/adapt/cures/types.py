@@ -20,7 +20,7 @@ from ...._engine.graph import (
 )
 from ...._engine.numerics.quantization import quantized_range
 from ...geometry import Convolution, operand, result
-from ..draft import Draft, activation_of, constant, in_int8, like
+from ..draft import Draft, activation_of, constant, in_int8
 from . import ANY_OP, cure
 
 _MOST_AVERAGED = 256  # int16 values, whose mean float32 still rounds rightly
@@ -43,7 +43,7 @@ def with_narrow_constants(draft: Draft, node: Node) -> list[Tensor] | None:
     }
     if not narrow or result(node).dtype == INT64:
         return None
-    outputs = [like(tensor) for tensor in node.outputs]
+    outputs = [tensor.like() for tensor in node.outputs]
     inputs = [tensor and narrow.get(tensor, tensor) for tensor in node.inputs]
     draft.nodes.append(replace(node, inputs=inputs, outputs=outputs))
     return outputs
@@ -60,7 +60,7 @@ def int16_through_floats(draft: Draft, node: Node) -> Tensor | None:
     inputs = [draft.cast(t, FLOAT32) if t and t.dtype == INT16 else t for t in node.inputs]
     reals = draft.again(node, inputs, Tensor(y.shape, FLOAT32))
     return draft.copy(
-        draft.add("QUANTIZE", [reals], Tensor(y.shape, INT16, Quantization.of(1))), like(y)
+        draft.add("QUANTIZE", [reals], Tensor(y.shape, INT16, Quantization.of(1))), y.like()
     )
 
 
@@ -124,7 +124,7 @@ def int8_product_in_floats(draft: Draft, node: Node) -> Tensor | None:
 
 @cure("TFLite_Detection_PostProcess", "one behind DEQUANTIZE nodes")
 def detection_in_floats(draft: Draft, node: Node) -> list[Tensor]:
-    outputs = [like(tensor) for tensor in node.outputs]
+    outputs = [tensor.like() for tensor in node.outputs]
     draft.nodes.append(replace(node, inputs=_dequantized(draft, node), outputs=outputs))
     return outputs
 
@@ -153,7 +153,7 @@ def as_int8(draft: Draft, node: Node) -> Tensor | None:
     inputs = [
         draft.add("QUANTIZE", [t], in_int8(t)) if t and t.dtype == UINT8 else t for t in inputs
     ]
-    return draft.add("QUANTIZE", [draft.again(node, inputs, in_int8(y))], like(y))
+    return draft.add("QUANTIZE", [draft.again(node, inputs, in_int8(y))], y.like())
 
 
 def _symmetric_weights_and_bias(node: Node) -> list[Tensor | None]:
@@ -180,4 +180,4 @@ def in_float(draft: Draft, node: Node) -> Tensor | None:
     reals = draft.again(
         node, _dequantized(draft, node), Tensor(y.shape, FLOAT32 if y.quantization else y.dtype)
     )
-    return draft.add("QUANTIZE", [reals], like(y)) if y.quantization else reals
+    return draft.add("QUANTIZE", [reals], y.like()) if y.quantization else reals

@@ -45,7 +45,7 @@ def state_key(variable: int) -> StateKey:
 def find_resources(network: Network) -> Resources:
     resources = Resources()
     numbers = resources.numbers
-    for node in (node for graph in network.graphs for node in graph.nodes):
+    for node in network.all_nodes():
         if node.op == "VAR_HANDLE" and node.outputs:
             name = node.options.get("container") or "", node.options.get("shared_name") or ""
             resources.handles[node.outputs[0]] = numbers.setdefault(name, len(numbers))

@@ -53,7 +53,7 @@ def _default_periods(network: Network) -> dict[Node, int]:
     # Without the option, upstream recognizes the last layers of two old models by their shapes. It
     # counts layers across all the models of a process. We count as a fresh process would.
     periods, count = {}, 0
-    for node in (node for graph in network.graphs for node in graph.nodes):
+    for node in network.all_nodes():
         if node.op != "CIRCULAR_BUFFER" or not node.outputs or node.outputs[0].rank != 4:
             continue
         given = node.option_at(0) if node.options else 0

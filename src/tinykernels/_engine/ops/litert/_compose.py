@@ -47,7 +47,7 @@ def _results(op: Op, node: Node, function: OpFunction | None) -> list[Value]:
     if len(part.results) != len(node.outputs):
         op.fail(f"expected {len(part.results)} outputs, found {len(node.outputs)}")
     return [
-        Value.like(tensor, value.shape, data=value.data, buffer=value.buffer, offset=value.offset)
+        Value.of(tensor, value.shape, data=value.data, buffer=value.buffer, offset=value.offset)
         for tensor, (_, value) in zip(node.outputs, sorted(part.results.items()), strict=True)
     ]
 

@@ -47,7 +47,9 @@ def _channel_scales(op: Op, weights: Value, channels: int) -> Array:
     found = weights.quantization.scales if weights.quantization else np.zeros(0, FLOAT32)
     if found.size not in (1, channels):
         op.fail(f"expected 1 or {channels} scales for the weights {weights}, found {found.size}")
-    return np.resize(found, channels)
+    scales = op.zeros((channels,), FLOAT32)
+    scales[:] = found
+    return scales
 
 
 def quantized(
