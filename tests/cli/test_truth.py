@@ -147,7 +147,8 @@ def test_inputs_that_look_alike_are_given_by_name():
     model.signatures = [Signature("serving_default", 0, places, {})]
     named = tk.evaluate(to_bytes(model), {"a": X, "b": X * 0}, truth=Y)
     assert (named.confusion.tolist(), named.warnings) == (CONFUSION, [])
-    assert "taken for b, a" in tk.evaluate(to_bytes(model), (X, X * 0), truth=Y).warnings[0]
+    with pytest.raises(ValueError, match="in the order b, a"):
+        tk.evaluate(to_bytes(model), (X, X * 0), truth=Y)
 
 
 def test_a_label_for_each_row_of_the_answer(tmp_path):

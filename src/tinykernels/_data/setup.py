@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .._engine.graph import Array, Graph, Network
 from .._engine.runtime.arguments import as_bounded
 from .._model import Model, content_of, network_of, read_file_or_bytes
-from .arrays.reader import caution_about_order
+from .arrays.reader import doubt_about_order
 from .audio.feed import Feed, make_feed
 from .audio.frontends import infer_frontend
 from .errors import about
@@ -20,7 +20,7 @@ from .folders import HeldArrays, InputFile, find_inputs
 from .images.feed import ImageFeed
 from .kinds import kind_by_name
 from .manifest import Manifest, read_manifest
-from .notes import tell
+from .notes import caution, tell
 from .options import ToolOptions, model_arguments
 from .reading import Reading
 from .sources import InputStream, kind_of_input
@@ -135,8 +135,8 @@ class Setup:
             if set(arrays) != set(names):
                 raise ValueError(f"expected arrays for {names}, found {list(arrays)}")
             return [arrays[name] for name in names]
-        if isinstance(arrays, tuple):
-            caution_about_order(ports)
+        if isinstance(arrays, tuple) and (doubt := doubt_about_order(ports)):
+            caution(doubt)
         return arrays if isinstance(arrays, tuple) else [arrays]
 
     def check(self, files: Sequence[InputFile]) -> None:

@@ -48,7 +48,7 @@ def _widened_bytes(conv: Convolution) -> int:
 def _widens(conv: Convolution) -> bool:
     """Tells whether a DEPTHWISE_CONV_2D copies its weights and its image as int16."""
     if conv.depth != conv.output_depth:
-        return conv.output_depth % (4 * conv.depth) == 0
+        return conv.depth > 0 and conv.output_depth % (4 * conv.depth) == 0
     is_fast = conv.depth % 16 == 0 and conv.rows.pad == conv.columns.pad
     return conv.rows.taps == conv.columns.taps == 3 and conv.depth % 8 == 0 and not is_fast
 

@@ -167,8 +167,8 @@ class Archive:
         is_numbered = all(f"input_{position}" in self.names for position in range(len(ports)))
         if not is_numbered and all(port.signature_name in self.names for port in ports):
             return [self.open(port.signature_name) for port in ports]
-        if "arr_1" in self.names:
-            caution_about_order(ports)
+        if "arr_1" in self.names and (doubt := doubt_about_order(ports)):
+            caution(doubt)
         for position, port in enumerate(ports):
             names = [f"input_{position}", port.name, f"arr_{position}"]
             if len(ports) == len(self.names) == 1:
@@ -181,13 +181,12 @@ class Archive:
         return arrays
 
 
-def caution_about_order(ports: Sequence[Tensor]) -> None:
+def doubt_about_order(ports: Sequence[Tensor]) -> str | None:
     """For arrays without names, since the converter may have shuffled inputs that look alike."""
     names = [port.signature_name for port in ports]
-    if all(names) and len({port.size for port in ports}) < len(ports):
-        caution(
-            f"the arrays are taken for {', '.join(names)}, in that order; or give them those names"
-        )
+    if not all(names) or names == sorted(names) or len({p.size for p in ports}) == len(ports):
+        return None
+    return f"the model has its inputs in the order {', '.join(names)}; give the arrays those names"
 
 
 def rows_per_block(ports: Sequence[Tensor]) -> int:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._engine.graph import Array
+from ..arrays.reader import doubt_about_order
 from ..errors import about
 from ..reading import as_keys
 from ..setup import InputSource, PathLike, Setup
@@ -50,6 +51,8 @@ def find_dataset(
                 )
             return from_table(Path(data), table, key, ignored)
 
+    if isinstance(data, tuple) and (doubt := doubt_about_order(setup.graph.inputs)):
+        raise ValueError(f"{doubt}, in a dict")
     if not (files := setup.find([data], ignored)):
         raise ValueError("expected at least one input")
     if truth is None:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..arrays.reader import Archive, StoredArray, in_memory, open_npy
+from ..arrays.reader import Archive, StoredArray, doubt_about_order, in_memory, open_npy
 from ..errors import FILE_ERRORS, about
 from ..folders import HeldArrays, InputFile, some_of
 from ..notes import tell
@@ -69,7 +69,10 @@ def _opened(file: InputFile, setup: Setup) -> Iterator[list[StoredArray]]:
     kind = kind_of_input(file)
     with open_regular(file.location) as stored:
         if kind == "npz":
-            yield Archive(stored, file.no_inputs).inputs(setup.graph.inputs)
+            archive, ports = Archive(stored, file.no_inputs), setup.graph.inputs
+            if "arr_1" in archive.names and (doubt := doubt_about_order(ports)):
+                raise ValueError(doubt)
+            yield archive.inputs(ports)
         else:
             yield [open_npy(stored)] if kind == "npy" else []
 

@@ -41,7 +41,7 @@ class ResultTable:
             is_found = self._add_scores(cells, result)
             if result.votes.total() > 1:
                 cells["answers"] = self._counted(result.votes)
-            if result.cells is not None:
+            if result.cells is not None and scores.steps == 1:
                 cells["cells (row, column)"] = self._listed(result.cells)
         else:
             cells[">min"], cells[">max"] = f"{scores.lowest:.4g}", f"{scores.peaks.max():.4g}"
