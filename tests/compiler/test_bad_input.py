@@ -202,9 +202,3 @@ def test_an_empty_depthwise_layer_is_judged_for_esphome():
         "DEPTHWISE_CONV_2D", [x, weights], tensor((1, 4, 4, 8), i8, 1), stride_w=1, stride_h=1
     )
     assert not tk.check(to_bytes(layer), board="esphome").ok
-
-
-def test_a_product_with_a_wrongly_declared_shape_is_not_rewritten(tmp_path):
-    product = node("BATCH_MATMUL", [tensor((2, 4), f32), tensor((4, 3), f32)], tensor((3, 2), f32))
-    with pytest.raises(tk.ModelError, match="would remain"):
-        tk.adapt(to_bytes(product), output=tmp_path / "m.tflite", board="arduino")

@@ -39,7 +39,7 @@ def fresh_copy(array: NDArray[Any], /) -> Any:
 def add_noise(
     totals: NDArray[np.float64], stored: Any, real: Any, given: NDArray[np.float32]
 ) -> None:
-    """Adds the squares of signal and noise, and the counts of saturated and of infinite values.
+    """Adds the squares of signal and noise, and the count of saturated values, to three totals.
 
     `given` has the scale, the zero point, and the bounds beyond which a real value saturates.
     """

@@ -11,42 +11,43 @@ ctypedef fused Stored:
     float
 
 
+ctypedef struct Lanes:
+    float signal[SUMS]
+    float noise[SUMS]
+    int32_t outside[SUMS]
+
+
+cdef inline void add_to_lanes(
+    Lanes *lanes, const Stored *stored, const float *real, size_t count, const float *given
+) noexcept nogil:
+    cdef float scale = given[0], zero_point = given[1], low = given[2], high = given[3], gap
+    cdef size_t k
+    for k in range(count):
+        gap = (<float>stored[k] - zero_point) * scale - real[k]
+        lanes.signal[k] += real[k] * real[k]
+        lanes.noise[k] += gap * gap
+        lanes.outside[k] += <int32_t>(real[k] < low) + <int32_t>(real[k] > high)
+
+
 cdef void add_up_noise(
     const Stored *stored, const float *real, size_t size, const float *given, double *totals
 ) noexcept nogil:
-    # Separate sums let the compiler use vectors, and short runs of them keep float32 precise.
-    cdef float scale = given[0], zero_point = given[1], low = given[2], high = given[3], gap
-    cdef float signal[SUMS]
-    cdef float noise[SUMS]
-    cdef int32_t outside[SUMS]
-    cdef int32_t infinite[SUMS]
-    cdef float value
-    cdef bint counts
-    cdef size_t start = 0, end, k, count
+    # Separate sums of a fixed number let the compiler use vectors, and short runs of them keep
+    # float32 precise.
+    cdef Lanes lanes
+    cdef size_t start = 0, end, k
     while start < size:
-        memset(signal, 0, sizeof(signal))
-        memset(noise, 0, sizeof(noise))
-        memset(outside, 0, sizeof(outside))
-        memset(infinite, 0, sizeof(infinite))
+        memset(&lanes, 0, sizeof(lanes))
         end = min(start + <size_t>SUMS * SUMS, size)
-        while start < end:
-            count = min(end - start, <size_t>SUMS)
-            for k in range(count):
-                # A converter may pad with the lowest float in place of minus infinity.
-                counts = (real[start + k] > <float>-1e30) & (real[start + k] < <float>1e30)
-                value = real[start + k] if counts else 0
-                gap = (<float>stored[start + k] - zero_point) * scale - value
-                gap = gap if counts else 0
-                signal[k] += value * value
-                noise[k] += gap * gap
-                outside[k] += counts & ((value < low) | (value > high))
-                infinite[k] += 1 - counts
-            start += count
+        while start + SUMS <= end:
+            add_to_lanes(&lanes, stored + start, real + start, SUMS, given)
+            start += SUMS
+        add_to_lanes(&lanes, stored + start, real + start, end - start, given)
+        start = end
         for k in range(<size_t>SUMS):
-            totals[0] += signal[k]
-            totals[1] += noise[k]
-            totals[2] += outside[k]
-            totals[3] += infinite[k]
+            totals[0] += lanes.signal[k]
+            totals[1] += lanes.noise[k]
+            totals[2] += lanes.outside[k]
 
 
 def add_noise(cnp.ndarray totals not None, stored, real, cnp.ndarray given not None):

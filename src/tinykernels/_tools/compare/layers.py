@@ -27,7 +27,7 @@ from ..state import StateRule
 from .comparison import Comparison, Layer
 from .matching import count_layers, match_layers
 from .pairing import Pairing
-from .squeezing import SharedScale, Squeezed, measured_outputs
+from .squeezing import LARGEST_VALUE, SharedScale, Squeezed, measured_outputs
 
 
 class Tally(NamedTuple):
@@ -85,8 +85,7 @@ class Comparer(FileJob[Tally]):
         for block in rebatched(blocks, rows_per_block(self._theirs.outputs)):
             mine = run(self._ours, ours, block[:inputs])
             answer, *others = run(self._theirs, theirs, block[inputs:])
-            for row, scaling, a, b in zip(sums, self._scalings, mine[count:], others, strict=True):
-                add_noise(row, a, b.astype(FLOAT32, copy=False), scaling)
+            sums += self._noise(mine[count:], others)
             for reach, (layer, scale) in zip(reaches, self.shared.items(), strict=True):
                 real = others[layer].reshape(-1, *scale.tensor.shape)
                 np.maximum(reach, scale.reach(real), out=reach)
@@ -94,6 +93,16 @@ class Comparer(FileJob[Tally]):
                 agree += self._agreeing(mine[:count], answer, total)
             total += len(answer)
         return Tally(total, agree, sums, reaches)
+
+    def _noise(self, stored: Sequence[Array], real: Sequence[Array]) -> Array:
+        sums = np.zeros((len(stored), 4))
+        for row, scaling, a, b in zip(sums, self._scalings, stored, real, strict=True):
+            add_noise(row, a, b := b.astype(FLOAT32, copy=False), scaling)
+            if not row[0] < math.inf:  # that is rare, so the values are not sifted beforehand
+                counts = np.abs(b.ravel()) < LARGEST_VALUE
+                row[:] = 0, 0, 0, b.size - np.count_nonzero(counts)
+                add_noise(row, a.ravel()[counts], b.ravel()[counts], scaling)
+        return sums
 
     def no_reaches(self) -> list[Array]:
         return [

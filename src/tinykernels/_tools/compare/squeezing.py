@@ -20,7 +20,7 @@ _FEW_STEPS = 8
 _LEAST_COVER = 0.4  # of the tensor's steps that the data must span, or else it is to blame
 _LEAST_VALUES = 16  # of a part, below which a small range may be chance
 _MOST_CHANNELS = 16
-_LARGEST = 1e30  # beyond it, a value is padding that stands for infinity
+LARGEST_VALUE = 1e30  # beyond it, a value is padding that stands for infinity
 _OWN_SCALES = ("LOGISTIC", "SOFTMAX", "TANH")  # which the converter cannot make finer
 
 
@@ -78,15 +78,18 @@ class SharedScale(NamedTuple):
 
     def reach(self, real: Array) -> Array:
         """Returns the negated lowest and the highest of values [steps, *shape], at each index."""
-        axes = tuple(axis for axis in range(real.ndim) if axis != self.axis + 1)
-        low, high = real.min(axes), real.max(axes)
-        if not (low.min() > -_LARGEST and high.max() < _LARGEST):
-            counts = np.abs(real) < _LARGEST
-            low, high = (
-                real.min(axes, where=counts, initial=np.inf),
-                real.max(axes, where=counts, initial=-np.inf),
-            )
+        low, high = self._extreme(np.minimum, real), self._extreme(np.maximum, real)
+        if not (low.min() > -LARGEST_VALUE and high.max() < LARGEST_VALUE):
+            counts = np.abs(real) < LARGEST_VALUE
+            low = self._extreme(np.minimum, np.where(counts, real, np.inf))
+            high = self._extreme(np.maximum, np.where(counts, real, -np.inf))
         return np.array([-low, high])
+
+    def _extreme(self, function: np.ufunc, real: Array) -> Array:
+        # NumPy is quick only along one axis at a time, from the outermost.
+        for _ in range(self.axis + 1):
+            real = function.reduce(real) if len(real) > 1 else real[0]
+        return np.asarray(function.reduce(real.reshape(len(real), -1), axis=1))
 
     def squeezed(self, reach: Array, steps: int) -> Iterator[tuple[int, int, float]]:
         """Yields the start, the stop and the steps of each such part."""

@@ -27,9 +27,9 @@ from .scored import Scored
 
 
 class ClassMarks(NamedTuple):
-    """Holds how many answers were right in each class, and the others."""
+    """Holds the classes of the right answers, and the others."""
 
-    right: Counter[int]
+    right: list[int]
     mistakes: list[Mistake]  # without a path
 
 
@@ -80,18 +80,18 @@ class ClassMarker(Marker[ClassMarks]):
         return _marked(Pairs(true, peaks[None], None), np.array([best]))
 
     def result(self, outcomes: Iterable[Outcome[list[ClassMarks]]], **common: Any) -> Scored:
-        count, mistakes = self._classes.count, []
+        count, hits, mistakes = self._classes.count, Counter[int](), []
         confusion, failed = np.zeros((count, count), np.int64), np.zeros(count, np.int64)
         for outcome in outcomes:
             if outcome.value is None:
                 true, is_kept = self.truth_of(outcome.file)
                 np.add.at(failed, true[is_kept], 1)
             for right, wrong in outcome.value or ():
-                for number, answers in right.items():
-                    confusion[number, number] += answers
+                hits.update(right)
                 for mistake in wrong:
                     confusion[mistake.true, mistake.predicted] += 1
                     mistakes.append(mistake._replace(path=outcome.file.location))
+        np.fill_diagonal(confusion, [hits[number] for number in range(count)])
         mistakes.sort(key=lambda mistake: mistake.true_score - mistake.predicted_score)
         support = confusion.sum(axis=1) + failed
         return Evaluation(
@@ -107,14 +107,17 @@ def _require_numbers(scores: Array) -> None:
 def _marked(pairs: Pairs, predicted: Array) -> ClassMarks:
     true, scores, steps = pairs
     _require_numbers(scores)
-    mistakes = []
-    for row in np.flatnonzero(predicted != true).tolist():
-        wanted, answer = true.item(row), predicted.item(row)
-        both = scores.item(row, wanted), scores.item(row, answer)
-        mistakes.append(
-            Mistake("", wanted, answer, *both, None if steps is None else steps.item(row))
+    marks = ClassMarks([], [])
+    for row, (wanted, answer) in enumerate(zip(true.tolist(), predicted.tolist(), strict=True)):
+        if wanted == answer:
+            marks.right.append(wanted)
+            continue
+        both, step = (
+            (scores.item(row, wanted), scores.item(row, answer)),
+            None if steps is None else steps.item(row),
         )
-    return ClassMarks(Counter(true[predicted == true].tolist()), mistakes)
+        marks.mistakes.append(Mistake("", wanted, answer, *both, step))
+    return marks
 
 
 def is_one_hot(numbers: Array, width: int) -> bool:

@@ -101,34 +101,46 @@ class Marker(FileJob[list[Marks]], Generic[Marks]):
     def judge(self, file: InputFile, stream: InputStream, steps: Steps) -> list[Marks]:
         blocks = iter(steps)
         first = list(itertools.islice(blocks, 1))  # now the stream knows what the file holds
-        steps, (true, is_kept) = itertools.chain(first, blocks), self.truth_of(file)
+        steps = itertools.chain(first, blocks)
+        if not self._is_per_file:
+            return self._mark_samples(*self.truth_of(file), stream, steps)
+        true = self.targets[self._entries[file.name].start]
         is_recording = stream.is_timed or file.window is not None
-        pool = self.pool or (self.recording_pool if is_recording else "none")
-        if self._is_per_file and pool != "none":
+        if (pool := self.pool or (self.recording_pool if is_recording else "none")) != "none":
             return [self.mark_pooled(true, stream, steps, pool)]
+        return self._mark_steps(true, stream, steps)
 
-        marks, done, per_step = [], 0, self._answers_per_step
-        is_single = stream.steps == 1  # so far
-        for answers, places, done in self._counted(stream, steps):
-            if not self._is_per_file and done > len(true):
-                continue
-            rows = np.zeros_like(places) if self._is_per_file else places
-            kept = is_kept[rows]
-            if kept.any():
-                numbers = None if is_single and done == per_step else places[kept] // per_step
-                marks.append(self.mark(Pairs(true[rows[kept]], answers[kept], numbers)))
-        if not self._is_per_file and done != len(true):
-            raise ValueError(f"it gives {done:,} answers, but the truth has {len(true):,}")
+    def _mark_samples(
+        self, true: Array, is_kept: Array, stream: InputStream, steps: Steps
+    ) -> list[Marks]:
+        marks = []
+        for answers, places in self._counted(stream, steps):
+            if places.size and places[-1] < len(true) and (kept := is_kept[places]).any():
+                numbers = places[kept] // self._answers_per_step
+                marks.append(self.mark(Pairs(true[places[kept]], answers[kept], numbers)))
+        if (count := stream.steps * self._answers_per_step) != len(true):
+            raise ValueError(f"it gives {count:,} answers, but the truth has {len(true):,}")
         if not marks and is_kept.any():
-            raise ValueError(f"the model gives no answer in its {done // per_step} steps")
-        if self._is_per_file and done > per_step:
+            raise ValueError(f"the model gives no answer in its {stream.steps} steps")
+        return marks
+
+    def _mark_steps(self, true: Array, stream: InputStream, steps: Steps) -> list[Marks]:
+        """Marks each of a file's answers against its one truth."""
+        marks = []
+        for answers, places in self._counted(stream, steps):
+            if len(answers):
+                numbers = None if stream.steps == 1 else places // self._answers_per_step
+                marks.append(self.mark(Pairs(true.repeat(len(answers), 0), answers, numbers)))
+        if not marks:
+            raise ValueError(f"the model gives no answer in its {stream.steps} steps")
+        if stream.steps > 1:
             tell("each of its steps is an answer, as on the device (the pool is none)")
         return marks
 
     def mark_pooled(self, true: Array, stream: InputStream, steps: Steps, pool: Pool) -> Marks:
         combine = np.add if pool == "mean" else np.maximum
         pooled, count = np.array(0 if pool == "mean" else -np.inf), 0
-        for answers, _, _ in self._counted(stream, steps):
+        for answers, _ in self._counted(stream, steps):
             if len(answers):
                 with np.errstate(invalid="ignore"):
                     pooled, count = combine(pooled, combine.reduce(answers)), count + len(answers)
@@ -138,8 +150,8 @@ class Marker(FileJob[list[Marks]], Generic[Marks]):
             tell(f"its answer is the {pool} of its steps (the pool is {pool})")
         return self.mark(Pairs(true, pooled[None] / (count if pool == "mean" else 1), None))
 
-    def _counted(self, stream: InputStream, steps: Steps) -> Iterator[tuple[Array, Array, int]]:
-        """Yields the answers that count, their places among all, and how many there have been."""
+    def _counted(self, stream: InputStream, steps: Steps) -> Iterator[tuple[Array, Array]]:
+        """Yields the answers that count, and their places among all."""
         done, per_step = 0, self._answers_per_step
         for outputs, answers in self.answers(stream, steps):
             places = np.arange(done, done + len(answers))
@@ -147,7 +159,7 @@ class Marker(FileJob[list[Marks]], Generic[Marks]):
                 counts = self.output.counts(outputs, done // per_step).repeat(per_step)
                 answers, places = answers[counts], places[counts]
             done += len(outputs[0]) * per_step
-            yield answers, places, done
+            yield answers, places
 
 
 class Gathered(NamedTuple):

@@ -216,8 +216,6 @@ def matmul_as_dense(draft: Draft, node: Node) -> Tensor | None:
         return None
     lefts, left_picks = _matrices(draft, left, node.options.get("adj_x", False), y)
     rights, right_picks = _matrices(draft, right, not node.options.get("adj_y"), y)
-    if y.shape[-2:] != (lefts.shape[1], rights.shape[1]):  # TFLM ignores what the file declares
-        return None
     if rights.shape[0] == 1:  # then one layer takes all the rows
         lefts, left_picks, right_picks = draft.reshape(lefts, (1, lefts.size)), [0], [0]
     parts = []
