@@ -10,6 +10,7 @@ from ..._engine.graph import Array, Graph, Network, Node, Signature, Tensor
 from ..._engine.graph.signatures import called_from
 from ..._engine.lowering.registry import NO_TRAITS
 from ..._engine.ops import traits_of
+from ..._engine.runtime.arguments import as_tuple
 from ..._engine.runtime.program import Program
 from ..._engine.runtime.stateful import execute
 from ..._engine.targets import LITERT
@@ -95,4 +96,4 @@ def computed(node: Node, *inputs: Array) -> list[Array]:
     """Runs one node as the LiteRT target does, and returns its outputs."""
     program = Program(compile_model(alone([node]), LITERT, False, None))
     results = execute(program, program.instantiate(), inputs, None, False)
-    return list(results) if isinstance(results, tuple) else [results]
+    return list(as_tuple(results))

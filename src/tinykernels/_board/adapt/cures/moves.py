@@ -131,8 +131,6 @@ def move_by_gathering(draft: Draft, node: Node) -> Tensor | None:
         outputs=[Tensor(y.shape, FLOAT32)],
     )
     (places,) = computed(on_numbers, np.arange(x.size, dtype=FLOAT32).reshape(x.shape))
-    if node.op == "TRANSPOSE" and places.shape != y.shape:  # TFLM goes by the declared shape
-        return None
     return draft.gather(draft.reshape(x, (x.size,)), constant(places.ravel()))
 
 
