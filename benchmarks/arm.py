@@ -12,11 +12,15 @@ from tools.platforms.host import PYPROJECT, cached, conda_program, require, run
 from tools.platforms.targets import AARCH64
 
 from . import machine, report
+from .inputs import FUSED
 from .models import MLPERF_INT8, corpus
 from .results import Figure, geometric_mean
 
 CORES = ("cortex-a53", "cortex-a76", "neoverse-v1")
-_TARGETS = dict.fromkeys(MLPERF_INT8, 1.0) | {"pretrainedResnet": 0.65}
+_TARGETS = dict.fromkeys(MLPERF_INT8, 1.0) | {
+    "pretrainedResnet": 0.65,
+    f"pretrainedResnet{FUSED}": 1.0,
+}
 _MEAN_TARGET = 1.3
 
 
@@ -26,7 +30,7 @@ def _litert() -> Path:
     return cached("litert-arm64", pinned, lambda to: AARCH64.pip_install(to, "--no-deps", pinned))
 
 
-def _counts(core: str, site: Path, plugin: Path, models: Sequence[Path]) -> list[int]:
+def _counts(core: str, site: Path, plugin: Path, models: Sequence[str]) -> list[int]:
     """Ours and LiteRT's for each model in turn."""
     qemu = conda_program(
         "qemu-execve-aarch64", "qemu-execve-aarch64=10.2"
@@ -53,7 +57,10 @@ def main() -> None:
     parser.add_argument("--core", action="append", choices=CORES, help="count on just this one")
     parser.add_argument("--model", action="append", help="a name in the corpus")
     options = parser.parse_args()
-    names, paths = options.model or [*_TARGETS], {path.stem: path for path in corpus()}
+    names, paths = (
+        options.model or [*_TARGETS],
+        {path.stem + form: f"{path}{form}" for path in corpus() for form in ("", FUSED)},
+    )
     require(paths.keys() >= {*names}, f"TINYKERNELS_CORPUS must have {', '.join(names)}")
 
     print(f"Instructions in a call, LiteRT's over ours.\n\n{report.FIGURE_HEADER}")

@@ -19,7 +19,8 @@ def draw(results: list[Result], path: Path) -> None:
     """A dozen well-known models against LiteRT, per call and per row."""
     from matplotlib.figure import Figure
 
-    shown = [r for r in results if r.name.partition("/")[2] in _SHOWN and "litert" in r.peers]
+    plain = (r for r in results if r.group != "fused" and "litert" in r.peers)
+    shown = [r for r in plain if r.name.partition("/")[2] in _SHOWN]
     shown.sort(key=lambda result: result.speedup("call", "litert") or 0)
 
     figure = Figure(figsize=(8, 1.2 + 0.36 * len(shown)), layout="constrained")

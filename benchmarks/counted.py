@@ -7,11 +7,11 @@ from pathlib import Path
 import tinykernels as tk
 from tinykernels._tools.peers import calls as peers
 
-from .race import random_array
+from .inputs import FUSED, random_array
 
-for path in sys.argv[1:]:
-    content = Path(path).read_bytes()
-    ours = tk.Model(content)
+for name in sys.argv[1:]:
+    content = Path(name.removesuffix(FUSED)).read_bytes()
+    ours = tk.Model(content, fused=name.endswith(FUSED))
     inputs = [random_array(port.shape, port.dtype) for port in ours.inputs]
     for call in ours, peers.litert(content, len(ours.outputs)):
         call(*inputs)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageOps
 
 import tinykernels as tk
+
+FUSED = "+fused"  # after a model's name, for `make bench-arm`
 
 _LEAST_IMAGE_SIDE = 32
 # Inputs that CFU Playground recorded for the MLPerf Tiny models, as int8 and by their size.
@@ -54,6 +55,8 @@ def _photographs(port: tk.TensorInfo) -> list[np.ndarray]:
     height, width, channels = (*shape[2:], 3) if is_planar else shape[1:]
     if channels not in (1, 3) or min(height, width) < _LEAST_IMAGE_SIDE:
         return []
+    from PIL import ImageOps  # which the emulated ARM machine lacks
+
     image = ImageOps.fit(_photograph(folder), (width, height)).convert(
         "RGB" if channels == 3 else "L"
     )
@@ -62,7 +65,9 @@ def _photographs(port: tk.TensorInfo) -> list[np.ndarray]:
 
 
 @functools.cache
-def _photograph(folder: Path) -> Image.Image:
+def _photograph(folder: Path) -> Any:
+    from PIL import Image
+
     return Image.open(folder / "data" / "nxp-eiq" / "test.jpg")
 
 
