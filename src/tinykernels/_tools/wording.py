@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .._engine.graph import Array
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -23,7 +25,7 @@ def percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
 
 
-def first_few(values: Sequence[float], most: int = 4) -> str:
+def first_few(values: Sequence[float] | Array, most: int = 4) -> str:
     return " ".join(f"{value:.4g}" for value in values[:most]) + " ..." * (len(values) > most)
 
 

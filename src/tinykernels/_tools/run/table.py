@@ -46,7 +46,7 @@ class ResultTable:
         else:
             cells[">min"], cells[">max"] = f"{scores.lowest:.4g}", f"{scores.peaks.max():.4g}"
             cells[">argmax"] = str(scores.peaks.argmax())
-            cells["last output"] = first_few(scores.last.tolist())
+            cells["last output"] = first_few(scores.last)
         self._rows.append((cells, is_found))
 
     def _counted(self, votes: Counter[int]) -> str:
