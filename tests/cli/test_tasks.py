@@ -162,3 +162,10 @@ def test_the_task_is_inferred_only_where_it_is_settled(op, width, truth, task):
 def test_options_of_another_task(options, message):
     with pytest.raises(ValueError, match=message):
         tk.evaluate(ending_in("SOFTMAX", 3), np.ones((2, 5)), truth=[0, 1], **options)
+
+
+def test_a_reconstruction_with_a_label_for_each_value_is_no_classifier_unasked():
+    model, x = ending_in("RELU", 5), Rng().array((5, 5), f32)
+    with pytest.raises(ValueError, match="task='classes' or task='anomaly'"):
+        tk.evaluate(model, x, truth=range(5))
+    assert tk.evaluate(model, x, truth=range(5), anomaly="3,4").task == "anomaly"

@@ -1,4 +1,4 @@
-"""The forms in which `eval` takes samples and their truth. The model's scores are its input."""
+"""The forms in which `eval` takes samples and their truth. The model picks its largest input."""
 
 import numpy as np
 import pytest
@@ -19,7 +19,7 @@ from support import (
     tensor,
     to_bytes,
 )
-from support.command import command, command_json, echo_model, identity_model
+from support.command import command, command_json, identity_model, save_model
 from tinykernels._engine.graph import Signature
 
 X = f32([[9, 1, 0], [1, 8, 0], [0, 9, 1], [0, 0, 7], [4, 3, 2], [1, 2, 3]])
@@ -30,7 +30,8 @@ CONFUSION = [[1, 1, 0], [0, 1, 0], [1, 0, 2]]
 
 @pytest.fixture
 def model(tmp_path):
-    return echo_model(tmp_path, (1, 3))
+    scores = node("SOFTMAX", tensor((1, 3), f32), tensor((1, 3), f32), beta=1.0)
+    return save_model(tmp_path / "scores.tflite", scores)
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_inputs_that_look_alike_are_given_by_name():
     model = network(main := graph(node("SUB", [a, b], like(a)), [b, a]))
     places = {name: main.tensors.index(port) for name, port in {"a": a, "b": b}.items()}
     model.signatures = [Signature("serving_default", 0, places, {})]
-    named = tk.evaluate(to_bytes(model), {"a": X, "b": X * 0}, truth=Y)
+    named = tk.evaluate(to_bytes(model), {"a": X, "b": X * 0}, truth=Y, task="classes")
     assert (named.confusion.tolist(), named.warnings) == (CONFUSION, [])
     with pytest.raises(ValueError, match="in the order b, a"):
         tk.evaluate(to_bytes(model), (X, X * 0), truth=Y)

@@ -12,7 +12,6 @@ from ..._engine.graph import BOOL, Graph, Node, Tensor
 Task = Literal["classes", "regression", "anomaly"]
 
 _TRANSPARENT = ("CAST", "DEQUANTIZE", "EXPAND_DIMS", "QUANTIZE", "RESHAPE", "SQUEEZE")
-_LAYERS = ("FULLY_CONNECTED", "CONV_2D")
 _PROBABILITIES = ("SOFTMAX", "LOGISTIC")
 
 
@@ -52,12 +51,6 @@ class Head:
     def is_reconstruction(self) -> bool:
         shapes = [long_axes(port.shape) for port in self._graph.inputs]
         return self.tensor.size > 1 and long_axes(self.tensor.shape) in shapes
-
-    @property
-    def has_bottleneck(self) -> bool:
-        """Tells whether some layer is narrower than the output, as in an autoencoder."""
-        layers = (node.outputs[0] for node in self._graph.nodes if node.op in _LAYERS)
-        return any(layer.size < self.tensor.size for layer in layers)
 
     @property
     def answers(self) -> int:

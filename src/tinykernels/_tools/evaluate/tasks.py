@@ -95,8 +95,8 @@ def _inferred(exam: Exam) -> Task:
         names = [name for name in truth.as_names().uses() if name]
         if anomaly.is_plain(names):
             return "anomaly" if head.tensor.size > 2 else _ask(exam, "anomaly")
-        if head.has_bottleneck and exam.data.counts is not None:
-            return "anomaly"  # which then asks for the labels that are anomalies
+        if exam.data.counts is not None:  # the labels may as well be kinds of faults
+            return _ask(exam, "anomaly")
     if numbers is None or not fits or classification.is_one_hot(numbers, head.width):
         return "classes"  # which may still be in doubt, once the classes are counted
     return "regression" if _cannot_be_classes(exam, numbers, is_whole) else _either(exam, is_whole)
